@@ -1,0 +1,25 @@
+package control
+
+import "slices"
+
+// Audit returns a control that runs c on a copy of each record, so that the
+// record's Observer hears what c would have done, and then passes the record
+// unchanged and undelayed. It protects nothing.
+func Audit(c Control) Control { return &audit{inner: Chain(c)} }
+
+// Audits reports whether c is an [Audit], or a [Chain] that holds one.
+func Audits(c Control) bool {
+	return slices.ContainsFunc(linksOf(c), func(l link) bool {
+		_, ok := l.control.(*audit)
+		return ok
+	})
+}
+
+type audit struct{ inner Control }
+
+func (a *audit) Apply(rec *Record, sub Subject) (Decision, error) {
+	trial := *rec
+	trial.audited = true
+	_, _ = a.inner.Apply(&trial, sub) // the chain reports each outcome, errors too
+	return Decision{Verdict: Pass}, nil
+}

@@ -1,0 +1,133 @@
+package control
+
+import (
+	"errors"
+	"fmt"
+	"io"
+)
+
+// Chain returns a control that applies the given ones in order, each to what
+// the one before it left. With none it passes everything.
+//
+// It stops at the first outcome that is not [Pass], and then leaves the record
+// as it came. Its delay is the longest one. A control that panics or gives no
+// verdict is an error with the cause [ErrBrokenControl]. The built-in controls
+// in a chain share one parse of the value, and the record's Observer gets a
+// [Decided] event for each control that ran.
+func Chain(controls ...Control) Control {
+	c := new(chain)
+	for _, each := range controls {
+		c.links = append(c.links, linksOf(each)...)
+	}
+	return c
+}
+
+type chain struct{ links []link }
+
+type link struct {
+	control Control
+	sharer  sharer // control again, if it is one
+	name    string
+}
+
+// sharer is a built-in control that reads the value. It takes the parse that
+// the last sharer returned, or nil, and returns the one to hand on. The chain
+// closes the last.
+type sharer interface {
+	ApplyShared(rec *Record, sub Subject, parse io.Closer) (Decision, io.Closer, error)
+}
+
+func linksOf(c Control) []link {
+	if inner, ok := c.(*chain); ok {
+		return inner.links
+	}
+	l := link{control: c, name: "custom"}
+	l.sharer, _ = c.(sharer)
+	if named, ok := c.(interface{ Name() string }); ok {
+		l.name = named.Name()
+	}
+	return []link{l}
+}
+
+func (c *chain) Apply(rec *Record, sub Subject) (all Decision, err error) {
+	var (
+		original = *rec
+		parse    io.Closer
+		l        *link
+	)
+	defer func() {
+		if p := recover(); p != nil {
+			// The panic's value may quote the record, so only its type is told.
+			detail := fmt.Sprintf("it panicked with a value of type %T", p)
+			all, err = Decision{}, &Reason{Control: l.name, Cause: ErrBrokenControl, Detail: detail}
+			l.report(&original, all, err)
+		}
+		if parse != nil {
+			_ = parse.Close() // it only returns memory to a pool
+		}
+		if all.Verdict != Pass {
+			*rec = original
+		}
+	}()
+
+	all.Verdict = Pass
+	for i := range c.links {
+		l = &c.links[i]
+		var d Decision
+		if l.sharer != nil {
+			d, parse, err = l.sharer.ApplyShared(rec, sub, parse)
+		} else {
+			d, err = l.control.Apply(rec, sub)
+		}
+		if err != nil || d.Verdict != Pass {
+			d, err = l.complete(d, err)
+		}
+		if original.Observer != nil {
+			l.report(&original, d, err)
+		}
+		if err != nil {
+			return Decision{}, err
+		}
+		all.Delay = max(all.Delay, d.Delay)
+		if d.Reason != nil {
+			all.Reason = d.Reason
+		}
+		if all.Verdict = d.Verdict; d.Verdict != Pass {
+			break
+		}
+	}
+	return all, nil
+}
+
+// complete makes an outcome other than Pass either an error alone, or a verdict
+// with a reason.
+func (l *link) complete(d Decision, err error) (Decision, error) {
+	switch {
+	case err != nil:
+		return Decision{}, err
+	case d.Verdict != Drop && d.Verdict != Reject:
+		return Decision{}, &Reason{Control: l.name, Cause: ErrBrokenControl, Detail: "it gave no verdict"}
+	case d.Reason == nil:
+		d.Reason = &Reason{Control: l.name, Cause: ErrUnspecified}
+	}
+	return d, nil
+}
+
+func (l *link) report(rec *Record, d Decision, err error) {
+	if _, ok := l.control.(*audit); ok {
+		return // the controls inside have reported
+	}
+	e := Event{Kind: Decided, Control: l.name, Verdict: d.Verdict, Delay: d.Delay}
+	if err == nil {
+		err = d.Reason
+	}
+	// Any other error's text is not known to be free of record data.
+	if r, ok := errors.AsType[*Reason](err); ok {
+		e.Rule, e.Cause, e.Detail = r.Rule, r.Cause, r.Detail
+	} else if cause, ok := errors.AsType[Cause](err); ok {
+		e.Cause = cause
+	} else if err != nil {
+		e.Cause = ErrUnspecified
+	}
+	rec.Observe(e)
+}

@@ -1,0 +1,50 @@
+package control
+
+import "time"
+
+// A Meter is a control that limits a rate. Its Apply charges for the record and
+// returns the delay. The other methods take those steps apart, so that a client
+// can wait first and charge only for what it really sent or delivered. All are
+// safe for concurrent use, and none sleeps.
+type Meter interface {
+	Control
+	// Delay is how long until the route may carry its next record. It is zero
+	// exactly when Left is positive in both messages and bytes.
+	Delay(r Route) time.Duration
+	// Left is what the route may carry now. A measure that is not limited is
+	// math.MaxInt64; one that is in debt is zero.
+	Left(r Route) Amount
+	// Charge takes an amount from the route's allowance, which may go into debt.
+	Charge(r Route, used Amount)
+}
+
+// Route is the way that records take. A [Meter] decides which routes share an
+// allowance.
+type Route struct {
+	Topic     string
+	Partition int32
+	Broker    int32
+}
+
+// Amount is a quantity of traffic. Bytes are counted as by [Record.Size].
+type Amount struct {
+	Messages, Bytes int64
+}
+
+// Split separates the meters in c, which may be a [Chain], from its other
+// controls. It returns those as a chain, or nil if there are none. Meters under
+// [Audit] stay where they are, since they must delay nothing.
+func Split(c Control) (rest Control, meters []Meter) {
+	var others chain
+	for _, l := range linksOf(c) {
+		if m, ok := l.control.(Meter); ok {
+			meters = append(meters, m)
+		} else {
+			others.links = append(others.links, l)
+		}
+	}
+	if len(others.links) == 0 {
+		return nil, meters
+	}
+	return &others, meters
+}

@@ -1,0 +1,77 @@
+package control
+
+import "time"
+
+// An Observer hears what controls do. Observe is called concurrently, on the
+// goroutines that handle records, so it should be quick.
+type Observer interface {
+	Observe(Event)
+}
+
+// Event is one thing that a control did. It holds no record data. Later
+// releases may add fields and kinds.
+type Event struct {
+	Kind EventKind
+	// Audit is set if this only would have happened: see [Audit].
+	Audit bool
+
+	// Topic is the Kafka topic, and Alias the virtual topic, where known.
+	Topic, Alias string
+	Direction    Direction
+	// Partition and Offset place a consumed record.
+	Partition int32
+	Offset    int64
+
+	// Control and Rule name what acted. Rule may be empty.
+	Control, Rule string
+	// Verdict is the outcome of a [Decided] event; zero means an error.
+	Verdict Verdict
+	// Cause and Detail are those of the [Reason], if there was one.
+	Cause  Cause
+	Detail string
+	// Count is the number of values in a [Redacted] event.
+	Count int
+	// Delay is the pause asked for in a [Decided] event, or taken in a [Waited] one.
+	Delay time.Duration
+}
+
+// EventKind says what an [Event] reports.
+type EventKind uint8
+
+// The kinds of event.
+const (
+	// Decided is one control's outcome for one record.
+	Decided EventKind = iota + 1
+	// Redacted is a rule that changed values in a record.
+	Redacted
+	// Unmatched is a redaction rule that selected nothing in a record.
+	Unmatched
+	// Waited is a client that paused for a quota.
+	Waited
+)
+
+// String returns "decided", "redacted", "unmatched", "waited" or "none".
+func (k EventKind) String() string {
+	switch k {
+	case Decided:
+		return "decided"
+	case Redacted:
+		return "redacted"
+	case Unmatched:
+		return "unmatched"
+	case Waited:
+		return "waited"
+	default:
+		return "none"
+	}
+}
+
+// Observe gives e to the record's Observer, if it has one, after filling in
+// the record's topic, direction and place, and whether this is an audit.
+func (r *Record) Observe(e Event) {
+	if r.Observer == nil {
+		return
+	}
+	e.Topic, e.Direction, e.Partition, e.Offset, e.Audit = r.Topic, r.Direction, r.Partition, r.Offset, r.audited
+	r.Observer.Observe(e)
+}

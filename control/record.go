@@ -1,0 +1,69 @@
+package control
+
+import (
+	"context"
+	"time"
+)
+
+// Record is a Kafka record as a control sees it.
+type Record struct {
+	// Context bounds any I/O that a control does. It may be nil.
+	Context context.Context
+	// Observer hears what the controls do with this record. It may be nil.
+	Observer Observer
+	// Direction is the way the record is going, if the caller says.
+	Direction Direction
+
+	// Topic is the Kafka topic, never an alias.
+	Topic string
+	// Partition and Offset place a consumed record. A record that is being
+	// produced has no place yet.
+	Partition int32
+	Offset    int64
+	// Broker is the node id of the broker that carries the record, where known.
+	Broker    int32
+	Timestamp time.Time
+
+	// Key and Value are nil when absent. A nil Value is a tombstone; an empty
+	// one is not.
+	Key, Value []byte
+	Headers    []Header
+
+	audited bool
+}
+
+// Header is one header of a record. Keys may repeat.
+type Header struct {
+	Key   string
+	Value []byte
+}
+
+// Size is what the record costs a quota: the bytes of its key, value and headers.
+func (r *Record) Size() int {
+	n := len(r.Key) + len(r.Value)
+	for _, h := range r.Headers {
+		n += len(h.Key) + len(h.Value)
+	}
+	return n
+}
+
+// Direction is the way a record travels. The zero value is neither.
+type Direction uint8
+
+// The directions.
+const (
+	Produce Direction = iota + 1
+	Consume
+)
+
+// String returns "produce", "consume" or "none".
+func (d Direction) String() string {
+	switch d {
+	case Produce:
+		return "produce"
+	case Consume:
+		return "consume"
+	default:
+		return "none"
+	}
+}
