@@ -1,0 +1,151 @@
+package controltest
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"weak"
+
+	"github.com/sluice/sluice/control"
+)
+
+// call is one finished Apply.
+type call struct {
+	name     string
+	decision control.Decision
+	err      error
+	rec      weak.Pointer[control.Record]
+	result   control.Record // as Apply left it, sharing its slices
+	snapshot control.Record // a deep copy of result
+}
+
+// apply runs one case, and checks all that one call can show.
+func (k *checker) apply(c Case) *call {
+	var heard eventLog
+	given, sub := copyRecord(c.Record), copySubject(c.Subject)
+	given.Observer = &heard
+	rec := new(given)
+	out := &call{name: c.Name, rec: weak.Make(rec)}
+
+	slept, panicked := watch(func() { out.decision, out.err = k.control.Apply(rec, sub) })
+	out.result, out.snapshot = *rec, copyRecord(*rec)
+	if slept {
+		k.fail(ruleNoSleep, c.Name, "it called time.Sleep; return the pause as Decision.Delay")
+	}
+	if panicked != nil {
+		k.fail(ruleNoPanic, c.Name, "%v", panicked)
+		return out
+	}
+	k.checkOutcome(out)
+	k.checkRecord(c, given, sub, out)
+	k.checkText(c, out, heard.texts)
+	return out
+}
+
+func (k *checker) checkOutcome(out *call) {
+	d := out.decision
+	switch {
+	case out.err != nil && d.Verdict != 0:
+		k.fail(ruleOutcome, out.name, "it gave both an error and the verdict %v", d.Verdict)
+	case out.err == nil && d.Verdict != control.Pass && d.Verdict != control.Drop && d.Verdict != control.Reject:
+		k.fail(ruleOutcome, out.name, "it gave neither; set Decision.Verdict to Pass, Drop or Reject")
+	case d.Delay < 0:
+		k.fail(ruleOutcome, out.name, "its delay is negative")
+	case out.err == nil && d.Verdict != control.Pass && d.Reason == nil:
+		k.fail(ruleReason, out.name, "Decision.Reason is nil; give a *control.Reason")
+	}
+}
+
+func (k *checker) checkRecord(c Case, given control.Record, sub control.Subject, out *call) {
+	if part := differs(given, copyRecord(c.Record), true); part != "" {
+		k.fail(ruleReadOnly, c.Name, "it changed or appended to the %s in place; assign a new slice", part)
+	}
+	if !maps.EqualFunc(sub.Claims, c.Subject.Claims, slices.Equal) {
+		k.fail(ruleReadOnly, c.Name, "it changed the subject's claims")
+	}
+	if part := differs(out.result, given, false); part != "" && (out.err != nil || out.decision.Verdict != control.Pass) {
+		k.fail(ruleUnchanged, c.Name, "it changed the %s", part)
+	}
+	rest := out.result
+	rest.Key, rest.Value, rest.Headers = given.Key, given.Value, given.Headers
+	if !reflect.DeepEqual(rest, given) {
+		k.fail(ruleFields, c.Name, "it changed another field of the record")
+	}
+}
+
+func (k *checker) checkText(c Case, out *call, texts []string) {
+	for _, err := range []error{out.err, out.decision.Reason} {
+		if err != nil {
+			texts = append(texts, err.Error())
+		}
+	}
+	secrets := []string{marker, c.Secret}
+	if len(c.Record.Value) >= 12 { // a shorter one may well be a word in the policy
+		secrets = append(secrets, string(c.Record.Value))
+	}
+	for _, text := range texts {
+		for _, secret := range secrets {
+			if secret != "" && strings.Contains(text, secret) {
+				k.fail(ruleNoLeak, c.Name, "it said %q", text)
+			}
+		}
+	}
+}
+
+// checkAfterwards looks for what only later calls, or the collector, reveal.
+func (k *checker) checkAfterwards(calls []*call) {
+	for _, c := range calls {
+		if part := differs(c.result, c.snapshot, false); part != "" {
+			k.fail(ruleFresh, c.name, "a later call overwrote the %s; do not reuse its buffer", part)
+		}
+	}
+	kept := func(c *call) bool { return c.rec.Value() != nil }
+	// A sync.Pool lets go only at the second collection.
+	for tries := 0; tries < 5 && slices.ContainsFunc(calls, kept); tries++ {
+		runtime.GC()
+	}
+	if i := slices.IndexFunc(calls, kept); i >= 0 {
+		k.fail(ruleNotKept, calls[i].name, "the *Record is still reachable after Apply; copy what you need")
+	}
+}
+
+// watch runs f on a goroutine of its own. It looks at that goroutine's state
+// rather than the clock, so that a busy machine is not taken for a sleep.
+func watch(f func()) (slept bool, panicked any) {
+	id, done := make(chan []byte, 1), make(chan any, 1)
+	go func() {
+		defer func() { done <- recover() }()
+		header := make([]byte, 64)
+		name, _, _ := bytes.Cut(header[:runtime.Stack(header, false)], []byte("["))
+		id <- name
+		f()
+	}()
+	asleep := append(<-id, "[sleep"...)
+	for pause := time.Millisecond; ; pause *= 2 {
+		select {
+		case panicked = <-done:
+			return slept, panicked
+		case <-time.After(pause):
+			stacks := make([]byte, 1<<20)
+			slept = slept || bytes.Contains(stacks[:runtime.Stack(stacks, true)], asleep)
+		}
+	}
+}
+
+// eventLog keeps the text of the events that it hears.
+type eventLog struct {
+	mu    sync.Mutex
+	texts []string
+}
+
+func (l *eventLog) Observe(e control.Event) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.texts = append(l.texts, fmt.Sprintf("%+v", e))
+}

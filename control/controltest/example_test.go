@@ -1,0 +1,23 @@
+package controltest_test
+
+import (
+	"fmt"
+
+	"github.com/sluice/sluice/control"
+	"github.com/sluice/sluice/control/controltest"
+)
+
+func Example() {
+	// This control wipes the key where it lies, in memory that is the caller's.
+	wipeKey := control.Func(func(rec *control.Record, _ control.Subject) (control.Decision, error) {
+		clear(rec.Key)
+		return control.Decision{Verdict: control.Pass}, nil
+	})
+
+	fmt.Println(controltest.Check(wipeKey, controltest.Case{
+		Name:   "an order",
+		Record: control.Record{Key: []byte("customer-7"), Value: []byte(`{"total":12}`)},
+	}))
+	// Output:
+	// broken rule "a control never writes into what it was given": on an order: it changed or appended to the key in place; assign a new slice
+}
