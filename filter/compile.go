@@ -1,0 +1,118 @@
+package filter
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/sluice/sluice/control"
+	"github.com/sluice/sluice/internal/jsonpath"
+	"github.com/sluice/sluice/internal/view"
+)
+
+// clause is a Condition, checked and compiled.
+type clause struct {
+	kind   kind
+	parts  []*clause
+	path   jsonpath.Path
+	header string
+	tests  []Test
+
+	// The reasons are made in advance, so that dropping allocates nothing.
+	noMatch, anonymous *control.Reason
+}
+
+type compiler struct {
+	known      view.Schema // may be nil
+	leaves     int
+	readsValue bool
+	faults     []error
+}
+
+func (c *compiler) condition(given Condition, lenient bool) *clause {
+	if given.kind == leniency {
+		return c.condition(given.parts[0], true)
+	}
+	out := &clause{kind: given.kind, tests: given.tests}
+	label := [...]string{allOf: "all", anyOf: "any", negation: "not", onPath: given.name, onHeader: "header " + given.name, onKey: "key"}[given.kind]
+	out.noMatch = &control.Reason{Control: name, Rule: label, Cause: control.ErrNoMatch}
+	if given.kind < onPath {
+		if len(given.parts) == 0 {
+			c.faults = append(c.faults, &control.ConfigError{Control: name, Rule: label, Index: -1, Problem: "the condition is empty; give it a test"})
+		}
+		for _, part := range given.parts {
+			out.parts = append(out.parts, c.condition(part, lenient))
+		}
+		return out
+	}
+	out.anonymous = &control.Reason{Control: name, Rule: label, Cause: control.ErrNoIdentity, Detail: "the subject lacks the identity that the test compares with"}
+	if err := c.leaf(out, given.name, lenient); err != nil {
+		c.faults = append(c.faults, &control.ConfigError{Control: name, Rule: label, Index: c.leaves, Problem: err.Error()})
+	}
+	c.leaves++
+	return out
+}
+
+// rawBytes is the place of a key or header.
+type rawBytes struct{ view.Place }
+
+func (rawBytes) String() string                     { return "a key or header, which is read as a string" }
+func (rawBytes) Holds(l *view.Literal, _ bool) bool { return l.Kind == view.String }
+
+func (c *compiler) leaf(out *clause, target string, lenient bool) (err error) {
+	places := []view.Place{rawBytes{}}
+	switch out.kind {
+	case onHeader:
+		if out.header = target; target == "" {
+			return errors.New("the header needs a name")
+		}
+	case onPath:
+		c.readsValue, places = true, nil
+		if out.path, err = jsonpath.Parse(target); err != nil {
+			return err
+		}
+		if c.known != nil {
+			if places = c.known.AtPath(out.path); len(places) == 0 && !lenient {
+				return errors.New("the schema does not describe this path; correct it, or make the test lenient")
+			}
+		}
+	}
+	if len(out.tests) == 0 {
+		return errors.New("there is no test; give one, such as equals")
+	}
+	for i := range out.tests {
+		if err := out.tests[i].check(places, len(out.tests) == 1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// check says why the test cannot work at any of the places, if they are known.
+func (t *Test) check(places []view.Place, alone bool) error {
+	switch {
+	case t.err != nil:
+		return t.err
+	case t.op == 0:
+		return errors.New("the test is empty; make it with a function such as Equals")
+	case t.op == present || t.op == absent:
+		if !alone {
+			return errors.New("exists cannot be combined with another test; join two conditions with all")
+		}
+		return nil
+	case len(places) == 0:
+		return nil
+	}
+	fits := func(l *view.Literal) bool {
+		return slices.ContainsFunc(places, func(p view.Place) bool { return p.Holds(l, t.op == equal) })
+	}
+	if t.literals == nil && !fits(&view.Literal{Kind: view.String}) {
+		return fmt.Errorf("the test is for strings, and does not fit %s", places[0])
+	}
+	for i := range t.literals {
+		if l := &t.literals[i]; !fits(l) {
+			return fmt.Errorf("%s does not fit %s; nothing is coerced, so give a value that it can hold", l, places[0])
+		}
+	}
+	return nil
+}

@@ -1,0 +1,109 @@
+package jsonenc
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/sluice/sluice/internal/view"
+)
+
+const (
+	ones  = 0x0101010101010101
+	highs = 0x8080808080808080
+)
+
+// stops sets the high bit in the lowest byte of x that is a quote, a backslash
+// or a control character. Bytes above that one, and bytes beyond ASCII, hold noise.
+func stops(x uint64) uint64 {
+	return ((x ^ ones*'"') - ones) | ((x ^ ones*'\\') - ones) | (x - ones*' ')
+}
+
+// special marks the first of eight bytes that is not plain ASCII text.
+func special(x uint64) uint64 { return (stops(x) | x) & highs }
+
+// finishString checks a string from i, a character's start, to its closing
+// quote, and returns the quote's position.
+func finishString(data []byte, i int) (end int, flags view.Flags, fault *view.Fault) {
+	start := i
+	var seen uint64
+	for {
+		for i+8 <= len(data) {
+			x := binary.LittleEndian.Uint64(data[i : i+8])
+			if m := stops(x) &^ x & highs; m != 0 {
+				seen |= x & (m ^ (m - 1))
+				i += bits.TrailingZeros64(m) / 8
+				break
+			}
+			seen |= x
+			i += 8
+		}
+		if i >= len(data) {
+			return 0, 0, view.CutOff
+		}
+		switch c := data[i]; {
+		case c == '"':
+			if seen&highs != 0 {
+				if flags |= view.Wide; !utf8.Valid(data[start:i]) {
+					return 0, 0, view.NotUTF8
+				}
+			}
+			return i, flags, nil
+		case c == '\\':
+			size, fault := escapeSize(data[i:])
+			if fault != nil {
+				return 0, 0, fault
+			}
+			flags |= view.Escaped
+			i += size
+		case c < ' ':
+			return 0, 0, malformed
+		default:
+			seen |= uint64(c)
+			i++
+		}
+	}
+}
+
+func escapeSize(s []byte) (int, *view.Fault) {
+	switch {
+	case len(s) < 2:
+		return 0, view.CutOff
+	case s[1] == 'u':
+	case strings.IndexByte(`"\/bfnrt`, s[1]) >= 0:
+		return 2, nil
+	default:
+		return 0, malformed
+	}
+	r := view.Hex4(s[2:])
+	switch {
+	case r < 0:
+		return 0, malformed
+	case !utf16.IsSurrogate(r):
+		return 6, nil
+	case len(s) < 12 || s[6] != '\\' || s[7] != 'u' || utf16.DecodeRune(r, view.Hex4(s[8:])) == utf8.RuneError:
+		return 0, view.NotUTF8 // half a surrogate pair is no character
+	}
+	return 12, nil
+}
+
+// Quote appends text, which is valid UTF-8, as a JSON string.
+func Quote(dst, text []byte) []byte {
+	const hex = "0123456789abcdef"
+	dst = append(dst, '"')
+	start, i := 0, 0
+	for i+8 <= len(text) && special(binary.LittleEndian.Uint64(text[i:])) == 0 {
+		i += 8
+	}
+	for ; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '"' || c == '\\':
+			dst, start = append(append(dst, text[start:i]...), '\\', c), i+1
+		case c < ' ':
+			dst, start = append(append(dst, text[start:i]...), '\\', 'u', '0', '0', hex[c>>4], hex[c&15]), i+1
+		}
+	}
+	return append(append(dst, text[start:]...), '"')
+}

@@ -1,0 +1,178 @@
+package jsonschema
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+
+	v5 "github.com/santhosh-tekuri/jsonschema/v5"
+
+	"github.com/sluice/sluice/internal/decimal"
+	"github.com/sluice/sluice/internal/schematext"
+)
+
+// Fetch returns the text of a document that a $ref names. The name is a path
+// relative to the root schema (or to its $id) if it lies there, and else a URL.
+type Fetch func(name string) ([]byte, error)
+
+// base is the made-up folder of the root schema, which keeps real paths out of
+// reasons.
+const base = "sluice:///schema/"
+
+// maxDigits keeps a number in a schema from making v5 panic or hang.
+const maxDigits = 1000
+
+// Compile compiles the schema text, whose file is called name. All other
+// documents come from fetch.
+func Compile(name string, text []byte, fetch Fetch) (s *Schema, err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			s, err = nil, fmt.Errorf("the schema cannot be compiled: %v", p)
+		}
+	}()
+	l := &loader{compiler: v5.NewCompiler(), fetch: fetch, trees: map[string]any{}}
+	l.compiler.Draft = v5.Draft7
+	l.compiler.LoadURL = l.load
+	rootURL := base + url.PathEscape(name)
+	if text, err = l.admit(rootURL, text); err != nil {
+		return nil, err
+	}
+	if members, ok := l.trees[rootURL].(map[string]any); ok {
+		for _, key := range []string{"id", "$id"} {
+			if id, ok := members[key].(string); ok && strings.Contains(id, "://") {
+				l.idFolder = id[:strings.LastIndexByte(id, '/')+1]
+			}
+		}
+	}
+	if err := l.compiler.AddResource(rootURL, bytes.NewReader(text)); err != nil {
+		return nil, err
+	}
+	root, err := l.compiler.Compile(rootURL)
+	if err != nil {
+		return nil, explain(err)
+	}
+	return translate(root, l)
+}
+
+// loader feeds documents to v5, and keeps them for what v5 does not keep.
+type loader struct {
+	compiler *v5.Compiler
+	fetch    Fetch
+	idFolder string
+	trees    map[string]any // by the URL they were loaded as
+	// anchors are the URLs of the schemas with a dynamic or recursive anchor.
+	anchors      []string
+	vocabularies bool
+}
+
+func (l *loader) load(address string) (io.ReadCloser, error) {
+	name := address
+	for _, folder := range []string{base, l.idFolder} {
+		if rest, ok := strings.CutPrefix(address, folder); ok && folder != "" {
+			name, _ = url.PathUnescape(rest)
+		}
+	}
+	if outside, ok := strings.CutPrefix(name, "sluice:///"); ok {
+		name = "../" + outside
+	}
+	text, err := l.fetch(name)
+	if err == nil {
+		text, err = l.admit(address, text)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("$ref or $schema %q: %w", name, err)
+	}
+	return io.NopCloser(bytes.NewReader(text)), nil
+}
+
+// admit notes a document and returns it as clean JSON.
+func (l *loader) admit(address string, text []byte) ([]byte, error) {
+	tree, err := schematext.Decode(text)
+	if err != nil {
+		return nil, err
+	}
+	l.trees[address] = tree
+	if err := l.survey(tree, address+"#"); err != nil {
+		return nil, err
+	}
+	return json.Marshal(tree)
+}
+
+func (l *loader) survey(tree any, address string) (err error) {
+	switch tree := tree.(type) {
+	case json.Number:
+		if _, ok := decimal.Parse([]byte(tree), maxDigits); !ok {
+			return fmt.Errorf("%s: a number has more than %d digits, or a larger exponent", short(address), maxDigits)
+		}
+	case []any:
+		for i, item := range tree {
+			err = errors.Join(err, l.survey(item, address+"/"+strconv.Itoa(i)))
+		}
+	case map[string]any:
+		if _, ok := tree["$dynamicAnchor"].(string); ok || tree["$recursiveAnchor"] == true {
+			l.anchors = append(l.anchors, address)
+		}
+		l.vocabularies = l.vocabularies || tree["$vocabulary"] != nil
+		for key, value := range tree {
+			err = errors.Join(err, l.survey(value, address+"/"+url.PathEscape(escaper.Replace(key))))
+		}
+	}
+	return err
+}
+
+var (
+	escaper   = strings.NewReplacer("~", "~0", "/", "~1")
+	unescaper = strings.NewReplacer("~1", "/", "~0", "~")
+)
+
+// members returns the object at a JSON pointer in URL form, or nil.
+func members(tree any, pointer string) map[string]any {
+	for _, token := range strings.Split(pointer, "/")[1:] {
+		token, _ = url.PathUnescape(token)
+		switch parent := tree.(type) {
+		case map[string]any:
+			tree = parent[unescaper.Replace(token)]
+		case []any:
+			i, err := strconv.Atoi(token)
+			if err != nil || i < 0 || i >= len(parent) {
+				return nil
+			}
+			tree = parent[i]
+		}
+	}
+	object, _ := tree.(map[string]any)
+	return object
+}
+
+func short(text string) string { return strings.ReplaceAll(text, base, "") }
+
+func innermost(e *v5.ValidationError) *v5.ValidationError {
+	for len(e.Causes) > 0 {
+		e = e.Causes[0]
+	}
+	return e
+}
+
+var badRegexp = regexp.MustCompile(`is not valid 'regex'|is not valid regex`)
+
+// explain rewrites an error about a schema, which may quote the schema freely.
+func explain(err error) error {
+	if e, ok := errors.AsType[*v5.SchemaError](err); ok {
+		err = e.Err
+	}
+	text := short(strings.TrimPrefix(err.Error(), "jsonschema: "))
+	if e, ok := errors.AsType[*v5.ValidationError](err); ok {
+		e = innermost(e)
+		text = fmt.Sprintf("not a valid JSON Schema: at #%s: %s", e.InstanceLocation, e.Message)
+	}
+	if badRegexp.MatchString(text) {
+		text += "; patterns are RE2, which has no lookahead, lookbehind or backreferences"
+	}
+	return errors.New(text)
+}

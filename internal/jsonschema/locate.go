@@ -1,0 +1,231 @@
+package jsonschema
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/sluice/sluice/internal/jsonpath"
+	"github.com/sluice/sluice/internal/view"
+)
+
+// maxPlaces bounds a search at load time. Places beyond it go unchecked there,
+// and are still checked on each record.
+const maxPlaces = 20_000
+
+// AtPath follows path through the schema.
+func (s *Schema) AtPath(path jsonpath.Path) []view.Place {
+	places := []*place{s.rootPlace()}
+	for _, step := range path {
+		if step.Deep {
+			places = descendants(places)
+		}
+		var next []*place
+		for _, p := range places {
+			next = append(next, p.children(step)...)
+		}
+		// Any map anywhere could hold the name; that matters only if nothing else does.
+		if step.Deep && slices.ContainsFunc(next, func(p *place) bool { return !p.inMap }) {
+			next = slices.DeleteFunc(next, func(p *place) bool { return p.inMap })
+		}
+		places = distinct(next, map[string]bool{})
+	}
+	return exported(places)
+}
+
+// AtTag finds the tag's places. The root is not a field, so its tags do not count.
+func (s *Schema) AtTag(tag string, leaves bool) []view.Place {
+	places := slices.DeleteFunc(descendants(s.rootPlace().children(wildcard)), func(p *place) bool {
+		return !slices.ContainsFunc(reach(p.schemas, func(n *node) []*node { return n.same }),
+			func(n *node) bool { return slices.Contains(n.tags, tag) })
+	})
+	if leaves {
+		places = slices.DeleteFunc(descendants(places), func(p *place) bool {
+			return p.facts().kinds&^(nulls|arrays|objects) == 0
+		})
+	}
+	return exported(places)
+}
+
+var wildcard = jsonpath.Step{Kind: jsonpath.Wildcard}
+
+func (s *Schema) rootPlace() *place {
+	return &place{schemas: []*node{s.root}, required: true, exact: s.authority == nil}
+}
+
+func exported(places []*place) (list []view.Place) {
+	for _, p := range places {
+		list = append(list, p)
+	}
+	return list
+}
+
+func distinct(places []*place, seen map[string]bool) []*place {
+	return slices.DeleteFunc(places, func(p *place) bool {
+		var ids []uint32
+		for _, n := range p.schemas {
+			ids = append(ids, n.id)
+		}
+		slices.Sort(ids)
+		key := fmt.Sprint(slices.Compact(ids), p.required, p.counted)
+		repeated := seen[key] || len(seen) >= maxPlaces
+		if !repeated {
+			seen[key] = true
+		}
+		return repeated
+	})
+}
+
+// descendants returns places and all the places inside them.
+func descendants(places []*place) []*place {
+	seen := map[string]bool{}
+	places = distinct(places, seen)
+	for i := 0; i < len(places); i++ {
+		places = append(places, distinct(places[i].children(wildcard), seen)...)
+	}
+	return places
+}
+
+// children takes one step. Each branch of a oneOf or the like that describes
+// the child gives a place of its own.
+func (p *place) children(step jsonpath.Step) (found []*place) {
+	seen := map[*node]bool{}
+	var visit func(outer, added []*node)
+	visit = func(outer, added []*node) {
+		added = reach(added, func(n *node) []*node { return n.all })
+		all := slices.Concat(outer, added)
+		for _, each := range concrete(step, added) {
+			if len(each.schemasIn(added)) > 0 || each.requiredIn(added) || each.openIn(added) {
+				if child := each.placeIn(all); child != nil {
+					child.exact = p.exact
+					found = append(found, child)
+				}
+			}
+		}
+		for _, n := range added {
+			for _, branch := range n.alternatives() {
+				if !seen[branch] {
+					seen[branch] = true
+					visit(all, []*node{branch})
+				}
+			}
+		}
+	}
+	visit(nil, p.schemas)
+	return found
+}
+
+// child is one member or element that a step can select.
+type child struct {
+	in    kinds // objects or arrays
+	name  string
+	index int
+	// only is set for members that a wildcard finds through one subschema; they
+	// have no name.
+	only *node
+	// every says that the step selects all the children.
+	every bool
+}
+
+// concrete lists the children that step stands for among those that schemas tell apart.
+func concrete(step jsonpath.Step, schemas []*node) (list []child) {
+	if step.Kind == jsonpath.Name {
+		return []child{{in: objects, name: step.Name}}
+	}
+	if step.Kind == jsonpath.Index && step.Index >= 0 {
+		return []child{{in: arrays, index: step.Index}}
+	}
+	every := step.Kind == jsonpath.Wildcard
+	for _, s := range schemas {
+		for i := range len(s.array.prefix) + 1 {
+			list = append(list, child{in: arrays, index: i, every: every})
+		}
+		if !every {
+			continue
+		}
+		for _, p := range s.object.properties {
+			list = append(list, child{in: objects, name: p.name, every: true})
+		}
+		for _, p := range s.object.patterns {
+			list = append(list, child{in: objects, only: p.schema, every: true})
+		}
+		for _, only := range appendSet(nil, s.object.additional, s.object.unevaluated) {
+			list = append(list, child{in: objects, only: only, every: true})
+		}
+		if s.kinds != anyKind && s.kinds&objects != 0 && len(s.inner()) == 0 && len(s.same) == 0 {
+			list = append(list, child{in: objects, only: unconstrained, every: true})
+		}
+	}
+	return list
+}
+
+// member returns the subschemas of s for the member with this name.
+func (s *node) member(name string) (list []*node) {
+	o := &s.object
+	if i := o.index.Find([]byte(name)); i >= 0 {
+		list = appendSet(list, o.properties[i].schema)
+	}
+	for _, p := range o.patterns {
+		if p.pattern.MatchString(name) {
+			list = append(list, p.schema)
+		}
+	}
+	if len(list) == 0 {
+		return appendSet(nil, o.additional)
+	}
+	return list
+}
+
+func (c child) schemasIn(parents []*node) (list []*node) {
+	if c.only != nil {
+		return []*node{c.only}
+	}
+	var unevaluated []*node
+	for _, s := range parents {
+		if c.in == objects {
+			list, unevaluated = append(list, s.member(c.name)...), appendSet(unevaluated, s.object.unevaluated)
+		} else {
+			list, unevaluated = appendSet(list, s.array.element(c.index)), appendSet(unevaluated, s.array.unevaluated, s.array.contains)
+		}
+	}
+	if len(list) == 0 {
+		return unevaluated
+	}
+	return list
+}
+
+func (c child) propertyIn(s *node) (p property, ok bool) {
+	if i := s.object.index.Find([]byte(c.name)); i >= 0 && c.in == objects && c.only == nil {
+		return s.object.properties[i], true
+	}
+	return p, false
+}
+
+func (c child) requiredIn(parents []*node) bool {
+	return slices.ContainsFunc(parents, func(s *node) bool { p, _ := c.propertyIn(s); return p.required })
+}
+
+// openIn reports whether c is an element of a declared array.
+func (c child) openIn(parents []*node) bool {
+	return c.in == arrays && slices.ContainsFunc(parents, func(s *node) bool { return s.kinds != anyKind && s.kinds&arrays != 0 })
+}
+
+// placeIn returns the place of c under all the parents, or nil if they forbid it.
+func (c child) placeIn(parents []*node) *place {
+	p := &place{schemas: c.schemasIn(parents), required: c.requiredIn(parents), inMap: c.in == objects && !c.every}
+	if len(p.schemas) == 0 {
+		p.schemas = []*node{unconstrained}
+	}
+	for _, s := range parents {
+		if s.kinds&c.in == 0 {
+			return nil
+		}
+		if _, ok := c.propertyIn(s); ok {
+			p.inMap = false
+		}
+		p.counted = p.counted || c.every && (c.in == arrays && s.array.min > 0 || c.in == objects && s.object.min > 0)
+	}
+	if p.facts().kinds == 0 {
+		return nil
+	}
+	return p
+}

@@ -1,0 +1,156 @@
+package jsonschema
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/sluice/sluice/internal/jsonenc"
+	"github.com/sluice/sluice/internal/view"
+)
+
+// place is a position in a value, with the subschemas that all apply there.
+type place struct {
+	schemas []*node
+	// required is a value that must be there, and counted one of the children,
+	// all selected, of a container that must not be empty.
+	required, counted bool
+	// inMap is a member whose name the schema does not list.
+	inMap bool
+	// exact says that the fast validator covers the schema.
+	exact bool
+}
+
+// unconstrained stands for a value that the schema provides for but does not restrict.
+var unconstrained = &node{
+	id: math.MaxUint32, location: "#", kinds: anyKind, maxLength: math.MaxInt,
+	object: objectRules{max: math.MaxInt}, array: arrayRules{max: math.MaxInt},
+}
+
+// facts is what a schema allows, as far as rules care.
+type facts struct {
+	kinds     kinds
+	fractions bool
+	maxLength int
+	listed    bool // strings come from an enum
+}
+
+func (f facts) and(g facts) facts {
+	return facts{f.kinds & g.kinds, f.fractions && g.fractions, min(f.maxLength, g.maxLength), f.listed || g.listed}
+}
+
+func (p *place) facts() facts {
+	f, known := facts{anyKind, true, math.MaxInt, false}, map[*node]facts{}
+	for _, s := range p.schemas {
+		f = f.and(s.facts(known))
+	}
+	return f
+}
+
+func (s *node) facts(known map[*node]facts) facts {
+	f, ok := known[s]
+	if ok {
+		return f
+	}
+	f = facts{s.kinds, !s.whole, s.maxLength, false}
+	known[s] = f // dynamic references may lead back here
+	for _, e := range s.enums {
+		f = f.and(facts{e.kinds, e.fractions, math.MaxInt, true})
+	}
+	for _, each := range s.all {
+		f = f.and(each.facts(known))
+	}
+	for _, branches := range [][]*node{s.anyOf, s.one, s.dynamic} {
+		if branches == nil {
+			continue
+		}
+		either := facts{listed: true}
+		for _, branch := range branches {
+			b := branch.facts(known)
+			either.kinds |= b.kinds
+			either.fractions = either.fractions || b.fractions && b.kinds&numbers != 0
+			if b.kinds&texts != 0 {
+				either.maxLength, either.listed = max(either.maxLength, b.maxLength), either.listed && b.listed
+			}
+		}
+		f = f.and(either)
+	}
+	known[s] = f
+	return f
+}
+
+func (p *place) String() string {
+	f := p.facts()
+	var types []string
+	for _, name := range []string{"string", "number", "boolean", "object", "array", "null"} {
+		if f.kinds&typeKinds[name] != 0 {
+			if name == "number" && !f.fractions {
+				name = "integer"
+			}
+			types = append(types, name)
+		}
+	}
+	return fmt.Sprintf("%s (%s)", p.schemas[0].location, strings.Join(types, " or "))
+}
+
+func (p *place) Holds(l *view.Literal, equal bool) bool {
+	k := p.facts().kinds
+	if k&booleans != 0 {
+		k |= booleans
+	}
+	return k.has(l.Kind) && (!equal || p.allows(l.Kind, l.Text))
+}
+
+// allows reports whether a scalar meets every constraint, or might.
+func (p *place) allows(kind view.Kind, text []byte) bool {
+	if kind == view.String {
+		text = jsonenc.Quote(nil, text)
+	}
+	v := newValidator(smallDoc(text))
+	return !p.exact || !slices.ContainsFunc(p.schemas, func(s *node) bool { return !v.valid(s, 0) })
+}
+
+func (p *place) Refuses(c *view.Change, conform bool) string {
+	f, l := p.facts(), &c.Literal
+	switch {
+	case c.Op == view.Remove && p.required:
+		return "the schema requires it, so it cannot be removed; replace it instead"
+	case c.Op == view.Remove && conform && p.counted:
+		return "the schema does not allow its container to be empty"
+	case c.Op == view.Remove, f.kinds == nulls:
+		return ""
+	case c.Op != view.Replace && f.kinds&texts == 0:
+		return "only a string can be hashed or masked"
+	case c.Op == view.Mask && conform && f.listed:
+		return "a masked value would not be one that the schema lists"
+	case c.Op == view.Mask:
+		return ""
+	case c.Op == view.Hash:
+		return p.refusesHash(c, f, conform)
+	case !p.Holds(l, false), l.Double && !f.fractions:
+		return l.String() + " is of another type"
+	case l.Kind == view.Number && !l.Double && f.fractions && f.kinds != anyKind:
+		return fmt.Sprintf("an integer replaces only whole numbers; write %s.0", l.Text)
+	case l.Kind == view.String && utf8.RuneCount(l.Text) > f.maxLength:
+		return fmt.Sprintf("the replacement has %d characters but maxLength is %d", utf8.RuneCount(l.Text), f.maxLength)
+	case conform && !p.allows(l.Kind, l.Text):
+		return l.String() + " does not conform, and the schema is enforced"
+	}
+	return ""
+}
+
+func (p *place) refusesHash(c *view.Change, f facts, conform bool) string {
+	if length := len(c.Rewrite(nil, nil)); length > f.maxLength {
+		return fmt.Sprintf("the hash has %d characters but maxLength is %d", length, f.maxLength)
+	}
+	const samples = 16
+	for i := range samples {
+		if !conform || p.allows(view.String, c.Rewrite(nil, []byte(strconv.Itoa(i)))) {
+			return ""
+		}
+	}
+	return "a hash does not conform, and the schema is enforced"
+}

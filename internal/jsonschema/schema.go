@@ -1,0 +1,206 @@
+// Package jsonschema is the view.Schema of JSON Schema.
+//
+// santhosh-tekuri/jsonschema (v5 here) compiles the text. Its result is
+// translated into a graph of nodes, which a fast validator runs straight from a
+// view.Doc. A schema that uses a keyword the fast validator does not cover is
+// decided by v5 itself, after the graph has shown that the cost is bounded.
+package jsonschema
+
+import (
+	"regexp"
+
+	v5 "github.com/santhosh-tekuri/jsonschema/v5"
+
+	"github.com/sluice/sluice/internal/decimal"
+	"github.com/sluice/sluice/internal/jsonenc"
+	"github.com/sluice/sluice/internal/names"
+	"github.com/sluice/sluice/internal/view"
+)
+
+// Schema is a compiled JSON Schema.
+type Schema struct {
+	root  *node
+	nodes []*node // by id
+	// authority is set if the schema has a keyword that only v5 covers.
+	authority *v5.Schema
+	// latest is the version whose tags apply as well, or nil.
+	latest *Schema
+}
+
+// Encoding returns the JSON encoding.
+func (s *Schema) Encoding(f view.Format) view.Encoding {
+	if f != view.JSON {
+		return nil
+	}
+	return jsonenc.Encoding{}
+}
+
+// Under returns s with latest's tags added. JSON Schema has no aliases, so the
+// versions between them add nothing.
+func (s *Schema) Under(latest, _ view.Schema) view.Schema {
+	bound := *s
+	bound.latest, _ = latest.(*Schema)
+	return &bound
+}
+
+// Check validates d.
+func (s *Schema) Check(d *view.Doc) *view.Fault {
+	v := newValidator(d)
+	var fault *view.Fault
+	if s.authority != nil {
+		fault = v.delegate(s)
+	} else if ok := v.valid(s.root, 0); v.fault != nil {
+		fault = v.fault
+	} else if !ok {
+		fault = nonconforming(v.failed.location+"/"+v.keyword, v.missing)
+	}
+	if (fault == nil || v.fault == nil) && !d.AllDistinct() {
+		return view.Twice
+	}
+	return fault
+}
+
+// kinds is a set of view.Kind.
+type kinds uint16
+
+const (
+	nulls    kinds = 1 << view.Null
+	booleans kinds = 1<<view.False | 1<<view.True
+	numbers  kinds = 1 << view.Number
+	texts    kinds = 1 << view.String
+	arrays   kinds = 1 << view.Array
+	objects  kinds = 1 << view.Object
+	anyKind        = nulls | booleans | numbers | texts | arrays | objects
+)
+
+func (k kinds) has(kind view.Kind) bool { return k&(1<<(kind&15)) != 0 }
+
+// node is one schema object. A bound that is not given is 0 or math.MaxInt.
+type node struct {
+	kinds kinds
+	// free are the kinds for which kinds is the only check.
+	free kinds
+	// whole says that a number must be an integer.
+	whole bool
+	// general says that there are enums or in-place subschemas.
+	general bool
+	// forward is what to validate instead, if this is just a reference.
+	forward *node
+
+	minLength, maxLength int
+	pattern              *regexp.Regexp
+	format               func(text []byte) bool
+
+	bounds     []bound
+	multipleOf *decimal.Decimal
+
+	object objectRules
+	array  arrayRules
+
+	enums            []*enum
+	all, anyOf, one  []*node // all includes $ref
+	not              *node
+	cond, then, elze *node
+	// dynamic are the schemas that a $dynamicRef or $recursiveRef may lead to.
+	dynamic []*node
+
+	id       uint32
+	location string
+	tags     []string
+	// same are the subschemas that may describe the same value as this one.
+	same []*node
+	// tagsWithin are the tags of this node and of those it leads to.
+	tagsWithin []string
+	// expects are the kinds that this node, or one in its place, lists or gives
+	// children to. It is set where there are tagsWithin.
+	expects kinds
+}
+
+type objectRules struct {
+	min, max int
+	// properties are those described or required; index finds them.
+	properties []property
+	index      names.Table
+	required   int
+	patterns   []patternProperty
+	// additional governs members that nothing else describes.
+	additional, unevaluated *node
+	names                   *node
+	dependencies            []dependency
+}
+
+type property struct {
+	name     string
+	schema   *node // nil if only required
+	required bool
+}
+
+type patternProperty struct {
+	pattern *regexp.Regexp
+	schema  *node
+}
+
+type dependency struct {
+	name   string
+	needs  []string
+	schema *node
+}
+
+type arrayRules struct {
+	min, max                 int
+	prefix                   []*node
+	rest, unevaluated        *node
+	contains                 *node
+	minContains, maxContains int
+	unique                   bool
+}
+
+// bound holds if the number compares with limit as side, or as equal unless exclusive.
+type bound struct {
+	keyword   string
+	limit     decimal.Decimal
+	side      int
+	exclusive bool
+}
+
+// enum is the values that "enum" or "const" allows.
+type enum struct {
+	keyword string
+	strings names.Table
+	// others holds the canonical form of each value that is not a string.
+	others    map[string]bool
+	kinds     kinds
+	fractions bool
+}
+
+// alternatives returns the subschemas that apply in place to some values only.
+func (s *node) alternatives() []*node {
+	list := appendSet(nil, s.then, s.elze)
+	for _, dep := range s.object.dependencies {
+		list = appendSet(list, dep.schema)
+	}
+	return append(append(append(list, s.anyOf...), s.one...), s.dynamic...)
+}
+
+// inner returns the subschemas that describe members and elements.
+func (s *node) inner() []*node {
+	o, a := &s.object, &s.array
+	list := appendSet(nil, o.additional, o.unevaluated, a.rest, a.unevaluated, a.contains)
+	for _, p := range o.properties {
+		list = appendSet(list, p.schema)
+	}
+	for _, p := range o.patterns {
+		list = append(list, p.schema)
+	}
+	return append(list, a.prefix...)
+}
+
+// appendSet appends the nodes that are not nil.
+func appendSet(list []*node, nodes ...*node) []*node {
+	for _, n := range nodes {
+		if n != nil {
+			list = append(list, n)
+		}
+	}
+	return list
+}

@@ -1,0 +1,246 @@
+package jsonschema
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"math/big"
+	"slices"
+	"strings"
+
+	v5 "github.com/santhosh-tekuri/jsonschema/v5"
+
+	"github.com/sluice/sluice/internal/decimal"
+	"github.com/sluice/sluice/internal/jsonenc"
+	"github.com/sluice/sluice/internal/names"
+	"github.com/sluice/sluice/internal/schematext"
+	"github.com/sluice/sluice/internal/view"
+)
+
+// translator turns v5's compiled schemas into nodes.
+type translator struct {
+	schema    Schema
+	done      map[*v5.Schema]*node
+	trees     map[string]any // by the URL in v5's locations
+	anchors   []*v5.Schema
+	rootURL   string
+	uncovered bool
+	err       error
+}
+
+func translate(root *v5.Schema, l *loader) (*Schema, error) {
+	t := &translator{done: map[*v5.Schema]*node{}, trees: map[string]any{}}
+	t.rootURL, _, _ = strings.Cut(root.Location, "#")
+	for i := 0; i < len(l.anchors); i++ { // compiling may add more
+		// What does not compile is data that only looks like a schema.
+		if s, err := l.compiler.Compile(l.anchors[i]); err == nil {
+			t.anchors = append(t.anchors, s)
+		}
+	}
+	for address, tree := range l.trees {
+		if s, err := l.compiler.Compile(address); err == nil {
+			t.trees[strings.TrimSuffix(s.Location, "#")] = tree
+		}
+	}
+	t.uncovered = l.vocabularies // they may switch formats on, which v5 does not show
+	t.schema.root = t.node(root)
+	if t.uncovered {
+		t.schema.authority = root
+	}
+	if err := errors.Join(t.err, t.schema.link()); err != nil {
+		return nil, err
+	}
+	return &t.schema, nil
+}
+
+func (t *translator) add(location string) *node {
+	n := &node{id: uint32(len(t.schema.nodes)), location: location, kinds: anyKind, maxLength: math.MaxInt}
+	n.object.max, n.array.max = math.MaxInt, math.MaxInt
+	t.schema.nodes = append(t.schema.nodes, n)
+	return n
+}
+
+func (t *translator) nodes(list []*v5.Schema) (nodes []*node) {
+	for _, s := range list {
+		nodes = append(nodes, t.node(s))
+	}
+	return nodes
+}
+
+// schemaOrBool translates additionalProperties or additionalItems.
+func (t *translator) schemaOrBool(value any, location string) *node {
+	if s, ok := value.(*v5.Schema); ok {
+		return t.node(s)
+	}
+	if value != false {
+		return nil
+	}
+	n := t.add(location)
+	n.kinds = 0
+	return n
+}
+
+var typeKinds = map[string]kinds{
+	"null": nulls, "boolean": booleans, "integer": numbers, "number": numbers,
+	"string": texts, "array": arrays, "object": objects,
+}
+
+func (t *translator) node(s *v5.Schema) *node {
+	if n, ok := t.done[s]; ok || s == nil {
+		return n
+	}
+	address, pointer, _ := strings.Cut(s.Location, "#")
+	n := t.add(short(s.Location))
+	if address == t.rootURL {
+		n.location = "#" + pointer
+	}
+	t.done[s] = n
+
+	// Tags come from the text, since up to draft 7 v5 skips whatever is beside a $ref.
+	var err error
+	if n.tags, err = schematext.Tags(members(t.trees[address], pointer)); err != nil {
+		t.err = errors.Join(t.err, fmt.Errorf("%s: %w", n.location, err))
+	}
+	if len(s.Types) > 0 || s.Always != nil && !*s.Always {
+		n.kinds = 0
+	}
+	for _, name := range s.Types {
+		n.kinds |= typeKinds[name]
+	}
+	n.whole = slices.Contains(s.Types, "integer") && !slices.Contains(s.Types, "number")
+	if s.Constant != nil {
+		n.enums = append(n.enums, newEnum("const", s.Constant))
+	}
+	if s.Enum != nil {
+		n.enums = append(n.enums, newEnum("enum", s.Enum))
+	}
+	t.scalars(n, s)
+	t.object(n, s)
+	t.array(n, s)
+
+	n.all = appendSet(t.nodes(s.AllOf), t.node(s.Ref))
+	n.anyOf, n.one, n.not = t.nodes(s.AnyOf), t.nodes(s.OneOf), t.node(s.Not)
+	n.cond, n.then, n.elze = t.node(s.If), t.node(s.Then), t.node(s.Else)
+	for _, target := range []*v5.Schema{s.DynamicRef, s.RecursiveRef} {
+		if target == nil {
+			continue
+		}
+		t.uncovered = true
+		n.dynamic = append(n.dynamic, t.node(target))
+		for _, a := range t.anchors {
+			if a != target && (a.DynamicAnchor != "" && a.DynamicAnchor == target.DynamicAnchor || a.RecursiveAnchor && target.RecursiveAnchor) {
+				n.dynamic = append(n.dynamic, t.node(a))
+			}
+		}
+	}
+	if s.UnevaluatedProperties != nil || s.UnevaluatedItems != nil || s.RegexProperties {
+		t.uncovered = true
+	}
+	return n
+}
+
+func upper(limit int) int {
+	if limit < 0 {
+		return math.MaxInt
+	}
+	return limit
+}
+
+func (t *translator) scalars(n *node, s *v5.Schema) {
+	n.minLength, n.maxLength, n.pattern = max(s.MinLength, 0), upper(s.MaxLength), s.Pattern
+	if s.Draft != v5.Draft2019 && s.Draft != v5.Draft2020 { // later drafts only annotate
+		n.format = formatCheck(s.Format)
+		t.uncovered = t.uncovered || v5.Decoders[s.ContentEncoding] != nil || v5.MediaTypes[s.ContentMediaType] != nil
+	}
+	add := func(keyword string, limit *big.Rat, side int, exclusive bool) {
+		if limit != nil {
+			n.bounds = append(n.bounds, bound{keyword, decimal.FromRat(limit), side, exclusive})
+		}
+	}
+	add("minimum", s.Minimum, 1, false)
+	add("exclusiveMinimum", s.ExclusiveMinimum, 1, true)
+	add("maximum", s.Maximum, -1, false)
+	add("exclusiveMaximum", s.ExclusiveMaximum, -1, true)
+	if s.MultipleOf != nil {
+		n.multipleOf = new(decimal.FromRat(s.MultipleOf))
+	}
+}
+
+func (t *translator) object(n *node, s *v5.Schema) {
+	o := &n.object
+	o.min, o.max = max(s.MinProperties, 0), upper(s.MaxProperties)
+	all := slices.AppendSeq(slices.Clone(s.Required), maps.Keys(s.Properties))
+	slices.Sort(all)
+	all = slices.Compact(all)
+	for _, name := range all {
+		o.properties = append(o.properties, property{name: name, schema: t.node(s.Properties[name])})
+	}
+	if len(all) > 0 {
+		o.index = names.NewTable(all)
+	}
+	for _, name := range s.Required { // the metaschema makes them unique
+		o.properties[o.index.Find([]byte(name))].required = true
+	}
+	o.required = len(s.Required)
+	for pattern, schema := range s.PatternProperties {
+		o.patterns = append(o.patterns, patternProperty{pattern, t.node(schema)})
+	}
+	slices.SortFunc(o.patterns, func(a, b patternProperty) int { return strings.Compare(a.pattern.String(), b.pattern.String()) })
+	o.additional = t.schemaOrBool(s.AdditionalProperties, n.location+"/additionalProperties")
+	o.unevaluated, o.names = t.node(s.UnevaluatedProperties), t.node(s.PropertyNames)
+
+	for name, value := range s.Dependencies {
+		needs, _ := value.([]string)
+		schema, _ := value.(*v5.Schema)
+		o.dependencies = append(o.dependencies, dependency{name, needs, t.node(schema)})
+	}
+	for name, needs := range s.DependentRequired {
+		o.dependencies = append(o.dependencies, dependency{name: name, needs: needs})
+	}
+	for name, schema := range s.DependentSchemas {
+		o.dependencies = append(o.dependencies, dependency{name: name, schema: t.node(schema)})
+	}
+	slices.SortStableFunc(o.dependencies, func(a, b dependency) int { return strings.Compare(a.name, b.name) })
+}
+
+func (t *translator) array(n *node, s *v5.Schema) {
+	a := &n.array
+	a.min, a.max, a.unique = max(s.MinItems, 0), upper(s.MaxItems), s.UniqueItems
+	a.prefix, a.rest = t.nodes(s.PrefixItems), t.node(s.Items2020)
+	switch items := s.Items.(type) {
+	case *v5.Schema:
+		a.rest = t.node(items)
+	case []*v5.Schema:
+		a.prefix, a.rest = t.nodes(items), t.schemaOrBool(s.AdditionalItems, n.location+"/additionalItems")
+	}
+	a.contains, a.minContains, a.maxContains = t.node(s.Contains), s.MinContains, upper(s.MaxContains)
+	a.unevaluated = t.node(s.UnevaluatedItems)
+}
+
+func newEnum(keyword string, values []any) *enum {
+	e := &enum{keyword: keyword, others: map[string]bool{}}
+	var strs []string
+	for _, value := range values {
+		if s, ok := value.(string); ok {
+			strs, e.kinds = append(strs, s), e.kinds|texts
+			continue
+		}
+		text, _ := json.Marshal(value) // it came from JSON
+		v := newValidator(smallDoc(text))
+		v.canonical(0)
+		e.others[string(v.d.Buf)] = true
+		e.kinds |= 1 << v.d.Nodes[0].Kind
+		e.fractions = e.fractions || v.d.Nodes[0].Kind == view.Number && !v.whole(&v.d.Nodes[0])
+	}
+	e.strings = names.NewTable(strs)
+	return e
+}
+
+// smallDoc reads well-formed JSON that comes from a schema or a rule.
+func smallDoc(text []byte) *view.Doc {
+	d := &view.Doc{Data: text, Encoding: jsonenc.Encoding{}, Limits: view.Limits{Depth: math.MaxInt, Digits: maxDigits, Work: 1 << 10}}
+	d.Fault = d.Encoding.Read(d)
+	return d
+}

@@ -1,0 +1,146 @@
+// Package payload turns a record into a view.Doc: it takes off the framing,
+// finds the writer's schema, and reads the value once for a whole chain.
+package payload
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/sluice/sluice/control"
+	"github.com/sluice/sluice/internal/jsonenc"
+	"github.com/sluice/sluice/internal/view"
+)
+
+// DefaultLimits stand in for limits that are zero.
+var DefaultLimits = view.Limits{Bytes: 64 << 20, Depth: 256, Digits: 400, Work: 64}
+
+// maxLimits keep offsets within a node's 32 bits, and recursion within the stack.
+var maxLimits = view.Limits{Bytes: math.MaxInt32, Depth: 10_000, Digits: 100_000, Work: 1 << 20}
+
+// Reader opens the values of one topic for one control.
+type Reader struct {
+	control  string
+	format   view.Format
+	framing  Framing
+	limits   view.Limits
+	encoding view.Encoding // of latest, or plain JSON
+	latest   view.Schema   // may be nil
+	registry view.Registry // may be nil
+}
+
+// NewReader checks that the parts go together. Source may be nil. Its error is
+// a *control.ConfigError.
+func NewReader(controlName string, format view.Format, framing Framing, source *view.Source, limits view.Limits) (*Reader, error) {
+	r := &Reader{control: controlName, format: format, framing: framing, encoding: jsonenc.Encoding{}}
+	r.limits = view.Limits{
+		Bytes:  cmp.Or(limits.Bytes, DefaultLimits.Bytes),
+		Depth:  cmp.Or(limits.Depth, DefaultLimits.Depth),
+		Digits: cmp.Or(limits.Digits, DefaultLimits.Digits),
+		Work:   cmp.Or(limits.Work, DefaultLimits.Work),
+	}
+	if source != nil && source.Latest() != nil {
+		r.latest, r.registry = source.Latest(), source.Registry()
+		r.encoding = r.latest.Encoding(format)
+	}
+	problem := r.problem()
+	if source != nil && r.latest == nil {
+		problem = "the schema is empty; get one from Parse or Load"
+	}
+	if problem != "" {
+		return nil, &control.ConfigError{Control: controlName, Index: -1, Problem: problem}
+	}
+	return r, nil
+}
+
+func (r *Reader) problem() string {
+	switch l, most := r.limits, maxLimits; {
+	case r.format > view.AvroJSON || r.framing > SingleObject:
+		return "the format or framing is not a known one"
+	case min(l.Bytes, l.Depth, l.Digits, l.Work) < 0, l.Bytes > most.Bytes, l.Depth > most.Depth, l.Digits > most.Digits, l.Work > most.Work:
+		return fmt.Sprintf("limits must be positive, and at most %+v", most)
+	case r.format != view.JSON && r.latest == nil:
+		return "Avro cannot be read without a schema; give one"
+	case r.encoding == nil && r.format == view.JSON:
+		return "the schema is an Avro schema but the format is JSON; set the format to avro-binary or avro-json"
+	case r.encoding == nil:
+		return "the schema is a JSON Schema but the format is Avro; give an Avro schema"
+	case r.framing == SingleObject && r.format != view.AvroBinary:
+		return "single-object framing is for the format avro-binary only"
+	case r.framing == Confluent && r.format != view.JSON && r.registry == nil:
+		return "Avro with confluent framing needs its schema from a registry, since each record names the version it was written with"
+	}
+	return ""
+}
+
+// Schema returns the schema that rules are checked against, or nil.
+func (r *Reader) Schema() view.Schema { return r.latest }
+
+// Doc returns the Doc that a chain handed on as parse, or a new one.
+func Doc(parse io.Closer) *view.Doc {
+	if d, ok := parse.(*view.Doc); ok {
+		return d
+	}
+	return view.NewDoc()
+}
+
+// Open makes d the view of the record's value, which is not a tombstone, unless
+// it is that already. A Fault is a bad record; an error is an outage.
+func (r *Reader) Open(d *view.Doc, rec *control.Record) (*view.Fault, error) {
+	if len(rec.Value) > r.limits.Bytes {
+		return view.TooLarge, nil
+	}
+	body, schema, encoding := 0, r.latest, r.encoding
+	if r.framing != Unframed {
+		var id view.ID
+		var fault *view.Fault
+		if id, body, fault = r.framing.split(rec); fault != nil {
+			return fault, nil
+		}
+		var err error
+		if schema, fault, err = r.writer(rec, id); fault != nil || err != nil {
+			return fault, err
+		}
+		if schema != nil {
+			if encoding = schema.Encoding(r.format); encoding == nil {
+				return otherType, nil
+			}
+		}
+	}
+
+	d.Schema = schema
+	same := len(d.Data) > 0 && len(d.Data) == len(rec.Value) && &d.Data[0] == &rec.Value[0]
+	if !same || d.Body != body || d.Encoding != encoding || d.Limits != r.limits {
+		d.Data, d.Body, d.Encoding, d.Limits = rec.Value, body, encoding, r.limits
+		d.Fault = encoding.Read(d)
+	}
+	return d.Fault, nil
+}
+
+var (
+	otherType   = &view.Fault{Cause: control.ErrUnknownSchema, Detail: "the value's schema is not of the topic's format"}
+	otherSchema = &view.Fault{Cause: control.ErrUnknownSchema, Detail: "the value's fingerprint is not that of the topic's schema"}
+)
+
+func (r *Reader) writer(rec *control.Record, id view.ID) (view.Schema, *view.Fault, error) {
+	if r.registry != nil {
+		schema, fault, err := r.registry.Writer(rec.Context, id)
+		if err != nil {
+			return nil, nil, &control.Reason{Control: r.control, Cause: control.ErrUnavailable, Detail: err.Error()}
+		}
+		return schema, fault, nil
+	}
+	if named, ok := r.latest.(view.Fingerprinted); ok && named.Fingerprint() != id {
+		return nil, otherSchema, nil
+	}
+	return r.latest, nil, nil
+}
+
+// Finish ends a control's ApplyShared where there is no chain to hand the parse to.
+func Finish(decision control.Decision, parse io.Closer, err error) (control.Decision, error) {
+	if parse != nil {
+		_ = parse.Close() // it only returns memory to a pool
+	}
+	return decision, err
+}

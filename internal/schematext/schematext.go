@@ -1,0 +1,44 @@
+// Package schematext decodes the JSON text of a schema.
+package schematext
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"unicode/utf8"
+)
+
+// Decode returns text as maps, slices and scalars, with numbers as json.Number.
+// A byte-order mark is skipped, and an error names the line.
+func Decode(text []byte) (tree any, err error) {
+	text = bytes.TrimPrefix(text, []byte("\ufeff"))
+	if !utf8.Valid(text) {
+		return nil, errors.New("the text is not UTF-8; save it as UTF-8")
+	}
+	// Unlike a Decoder, Unmarshal refuses text after the document.
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok {
+		line := 1 + bytes.Count(text[:syntax.Offset], []byte("\n"))
+		return nil, fmt.Errorf("line %d: %w; a schema is plain JSON, without comments or trailing commas", line, syntax)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	return tree, decoder.Decode(&tree)
+}
+
+// Tags returns the "confluent:tags" among the members of a schema object.
+func Tags(members map[string]any) ([]string, error) {
+	value, ok := members["confluent:tags"]
+	if !ok {
+		return nil, nil
+	}
+	list, ok := value.([]any)
+	tags := make([]string, len(list))
+	for i := 0; ok && i < len(list); i++ {
+		tags[i], ok = list[i].(string)
+	}
+	if !ok {
+		return nil, errors.New(`confluent:tags must be a list of strings, such as ["PII"]`)
+	}
+	return tags, nil
+}

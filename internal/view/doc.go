@@ -1,0 +1,190 @@
+// Package view is the one picture of a record's value that every control
+// shares, whatever the encoding.
+//
+// An [Encoding] reads a value once into a [Doc]: a flat list of nodes, in the
+// order of their bytes, each with its span. Paths are followed on that list.
+// Edits name nodes, and the encoding turns them into splices, so that the
+// output is written once and all other bytes stay as they were. A [Schema]
+// validates a Doc, and says at load time what a path will meet.
+package view
+
+import (
+	"sync"
+
+	"github.com/sluice/sluice/control"
+)
+
+// Kind is what a node holds.
+type Kind uint8
+
+// The kinds. Records and maps are objects, and a union is its branch.
+const (
+	Null Kind = iota
+	False
+	True
+	Number
+	String
+	Symbol // an enum's value: compared as a string, but not free text
+	Bytes
+	Array
+	Object
+)
+
+// Flags qualify a node.
+type Flags uint8
+
+// The flags.
+const (
+	// Escaped is a JSON string with a backslash, and NameEscaped a name with one.
+	Escaped Flags = 1 << iota
+	NameEscaped
+	// Wide is a JSON string with bytes beyond ASCII.
+	Wide
+	// Fraction is a JSON number written with a fraction or an exponent.
+	Fraction
+	// Field is a member whose name is its Slot's.
+	Field
+	// Wrapped is a value inside the {"type": value} of an Avro JSON union.
+	Wrapped
+	// Distinct is an object known to hold no name twice.
+	Distinct
+)
+
+// Node is one value. Its children follow it, so that those of node n are
+//
+//	for c := n + 1; c < nodes[n].Next; c = nodes[c].Next
+type Node struct {
+	Start, End    uint32 // the value's bytes
+	Name, NameEnd uint32 // a member's name, without quotes or length
+	Next          uint32 // the first node that is not inside this one
+	Slot          uint32 // an index into Doc.Slots, if there are any
+	Kind          Kind
+	Flags         Flags
+}
+
+// Slot is what a schema-driven encoding knows of a node.
+type Slot struct {
+	// Name is the field's name, and Aliases its names in other schema versions.
+	Name    string
+	Aliases []string
+	Tags    []string
+	// Retyped says that rules were checked against another type for this value.
+	Retyped bool
+}
+
+// Limits bound what one value may cost.
+type Limits struct {
+	Bytes, Depth, Digits, Work int
+}
+
+// Fault says why a value cannot be used. It holds no record data.
+type Fault struct {
+	Cause  control.Cause
+	Detail string
+}
+
+// Faults that all encodings share.
+var (
+	TooLarge  = &Fault{control.ErrOverLimit, "the value is larger than the size limit"}
+	TooDeep   = &Fault{control.ErrOverLimit, "the value is nested deeper than the depth limit"}
+	TooLong   = &Fault{control.ErrOverLimit, "a number has more digits or a larger exponent than the digits limit"}
+	TooCostly = &Fault{control.ErrOverLimit, "the value needs more work than its size allows"}
+	CutOff    = &Fault{control.ErrUnreadable, "the value ends too soon"}
+	Surplus   = &Fault{control.ErrUnreadable, "more data follows the value"}
+	NotUTF8   = &Fault{control.ErrUnreadable, "a string is not valid UTF-8"}
+	Twice     = &Fault{control.ErrDuplicateName, "an object or map holds a name twice"}
+)
+
+// Reason attributes the fault to a control and a rule.
+func (f *Fault) Reason(controlName, rule string) *control.Reason {
+	return &control.Reason{Control: controlName, Rule: rule, Cause: f.Cause, Detail: f.Detail}
+}
+
+// Doc is one value, read, with the memory that working on it needs. It serves
+// one goroutine, and is reused after Close.
+type Doc struct {
+	// Data is the whole value. The document starts at Body, after any framing.
+	Data []byte
+	Body int
+
+	Limits   Limits
+	Encoding Encoding
+	// Schema is the one the value was written with, or nil.
+	Schema Schema
+
+	// Nodes and Slots are what Encoding read, unless it gave Fault.
+	Nodes []Node
+	Slots []Slot
+	Fault *Fault
+
+	// Matches and Misfits are the result of the last search.
+	Matches, Misfits []uint32
+	// Edits is room for a control's edits.
+	Edits []Edit
+	// TextBuf and NameBuf back what the encoding's Text, Number and Name return.
+	TextBuf, NameBuf []byte
+	// Splices say which spans of Data give way to which spans of Buf.
+	Splices []Splice
+	// Buf, Stack and Spans are scratch, good for the length of one operation.
+	Buf   []byte
+	Stack []uint32
+	Spans [][2]int
+
+	rewritten []byte
+	table     []uint64
+}
+
+var pool = sync.Pool{New: func() any { return new(Doc) }}
+
+// NewDoc returns an empty Doc.
+func NewDoc() *Doc { return pool.Get().(*Doc) }
+
+// maxPooled keeps one giant value from pinning its working memory.
+const maxPooled = 16 << 20
+
+// Close gives the Doc up for reuse.
+func (d *Doc) Close() error {
+	if len(d.Data) <= maxPooled {
+		d.Data, d.Encoding, d.Schema, d.Slots = nil, nil, nil, nil
+		pool.Put(d)
+	}
+	return nil
+}
+
+// Grow returns nodes with twice the room, all of it in range. Readers index
+// into the result, and cut it to length when they finish.
+func Grow(nodes []Node) []Node {
+	grown := make([]Node, max(128, 2*len(nodes)))
+	copy(grown, nodes)
+	return grown
+}
+
+// Name returns the name of member n. It is good until the next call.
+func (d *Doc) Name(n *Node) []byte {
+	if n.Flags&(NameEscaped|Field) == 0 {
+		return d.Data[n.Name:n.NameEnd]
+	}
+	return d.indirectName(n)
+}
+
+func (d *Doc) indirectName(n *Node) []byte {
+	if n.Flags&Field != 0 {
+		d.NameBuf = append(d.NameBuf[:0], d.Slots[n.Slot].Name...)
+	} else {
+		d.NameBuf = Unescape(d.NameBuf[:0], d.Data[n.Name:n.NameEnd])
+	}
+	return d.NameBuf
+}
+
+// Len counts the children of node n.
+func (d *Doc) Len(n uint32) (count int) {
+	for c := n + 1; c < d.Nodes[n].Next; c = d.Nodes[c].Next {
+		count++
+	}
+	return count
+}
+
+// Retyped reports whether rules were checked against another type for node n.
+func (d *Doc) Retyped(n uint32) bool {
+	return d.Slots != nil && d.Slots[d.Nodes[n].Slot].Retyped
+}

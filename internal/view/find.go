@@ -1,0 +1,165 @@
+package view
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/sluice/sluice/internal/jsonpath"
+)
+
+// Find sets d.Matches to the nodes that path selects, and d.Misfits to those
+// whose shape a step could not enter, both in order. It visits no node twice.
+func (d *Doc) Find(path jsonpath.Path) {
+	f := finder{d: d, path: path}
+	f.run()
+}
+
+// FindOnce is Find, and reports false if a name on the way occurs twice, so
+// that another reader might see a different value.
+func (d *Doc) FindOnce(path jsonpath.Path) bool {
+	f := finder{d: d, path: path, once: true}
+	f.run()
+	return !f.twice
+}
+
+type finder struct {
+	d           *Doc
+	path        jsonpath.Path
+	once, twice bool
+}
+
+func (f *finder) run() {
+	f.d.Matches, f.d.Misfits = f.d.Matches[:0], f.d.Misfits[:0]
+	f.follow(0, 0)
+}
+
+// follow takes the steps from i on, starting at node n, as far as the first "..".
+func (f *finder) follow(n uint32, i int) {
+	d := f.d
+	if i == len(f.path) {
+		d.Matches = append(d.Matches, n)
+		return
+	}
+	step, nodes := &f.path[i], d.Nodes
+	end := nodes[n].Next
+	switch {
+	case step.Deep:
+		f.search(n, 1<<i)
+	case !enters(step, nodes[n].Kind):
+		f.misfit(n)
+	case step.Kind == jsonpath.Name:
+		found := false
+		for c := n + 1; c < end; c = nodes[c].Next {
+			child := &nodes[c]
+			if child.Flags&(Field|NameEscaped) == 0 && int(child.NameEnd-child.Name) != len(step.Name) {
+				continue
+			}
+			if d.named(child, step.Name) {
+				f.twice, found = f.twice || found, true
+				f.follow(c, i+1)
+			}
+		}
+	case step.Kind == jsonpath.Wildcard:
+		f.checkNames(n)
+		for c := n + 1; c < end; c = nodes[c].Next {
+			f.follow(c, i+1)
+		}
+	default:
+		skip := step.Index
+		if skip < 0 {
+			skip += d.Len(n)
+		}
+		for c := n + 1; c < end && skip >= 0; c, skip = nodes[c].Next, skip-1 {
+			if skip == 0 {
+				f.follow(c, i+1)
+			}
+		}
+	}
+}
+
+// search visits node n once for all the ways that lead to it. Bit i of pending
+// says that step i comes next.
+func (f *finder) search(n uint32, pending uint64) {
+	d, node := f.d, &f.d.Nodes[n]
+	if done := uint64(1) << len(f.path); pending&done != 0 {
+		d.Matches = append(d.Matches, n)
+		pending &^= done
+	}
+	var deep, active uint64
+	misfit, length := false, 0
+	for rest := pending; rest != 0; rest &= rest - 1 {
+		i := bits.TrailingZeros64(rest)
+		step := &f.path[i]
+		if step.Deep {
+			deep |= 1 << i
+		}
+		if enters(step, node.Kind) {
+			active |= 1 << i
+			if step.Index < 0 {
+				length = d.Len(n)
+			}
+		} else if !step.Deep {
+			misfit = true
+		}
+	}
+	if misfit {
+		f.misfit(n)
+	}
+	f.checkNames(n)
+	for c, index := n+1, 0; c < node.Next; c, index = d.Nodes[c].Next, index+1 {
+		var taken uint64
+		for rest := active; rest != 0; rest &= rest - 1 {
+			i := bits.TrailingZeros64(rest)
+			switch step := &f.path[i]; {
+			case step.Kind == jsonpath.Wildcard,
+				step.Kind == jsonpath.Name && d.named(&d.Nodes[c], step.Name),
+				step.Kind == jsonpath.Index && (step.Index == index || step.Index == index-length):
+				taken |= 2 << i
+			}
+		}
+		if taken != 0 || d.Nodes[c].Kind >= Array {
+			f.search(c, taken|deep)
+		}
+	}
+}
+
+func enters(step *jsonpath.Step, k Kind) bool {
+	return k == Object && step.Kind != jsonpath.Index || k == Array && step.Kind != jsonpath.Name
+}
+
+// misfit notes a wrong shape. Where a schema drives the encoding, the path was
+// checked against it, and this is only another branch of a union.
+func (f *finder) misfit(n uint32) {
+	if d := f.d; d.Nodes[n].Kind != Null && (d.Slots == nil || d.Retyped(n)) {
+		d.Misfits = append(d.Misfits, n)
+	}
+}
+
+func (f *finder) checkNames(n uint32) {
+	if f.once && f.d.Nodes[n].Kind == Object && !f.d.distinct(n) {
+		f.twice = true
+	}
+}
+
+func (d *Doc) named(n *Node, name string) bool {
+	if n.Flags&Field != 0 {
+		slot := &d.Slots[n.Slot]
+		return slot.Name == name || slices.Contains(slot.Aliases, name)
+	}
+	return string(d.Name(n)) == name
+}
+
+// Leaves replaces each array or object in d.Matches with the scalars inside it.
+// A container of a changed type stays, so that the caller notices.
+func (d *Doc) Leaves() {
+	count, next := len(d.Matches), uint32(0)
+	for _, n := range d.Matches[:count] {
+		for c := max(n, next); c < d.Nodes[n].Next; c++ {
+			if d.Nodes[c].Kind < Array || d.Retyped(c) {
+				d.Matches = append(d.Matches, c)
+			}
+		}
+		next = max(next, d.Nodes[n].Next)
+	}
+	d.Matches = slices.Delete(d.Matches, 0, count)
+}

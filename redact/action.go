@@ -1,0 +1,147 @@
+package redact
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/hmac"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/sluice/sluice/internal/view"
+)
+
+// An Action is what a rule does to each value it selects: [Replace], [Hash],
+// [HMAC], [Mask] or [Remove].
+type Action interface {
+	change() (*view.Change, error)
+}
+
+// action keeps its key, if it has one, out of reach of fmt.
+type action func() (*view.Change, error)
+
+func (a action) change() (*view.Change, error) { return a() }
+
+// Scalar is the type of a replacement. A json.Number is an exact number, and a
+// double if it is written with a fraction or an exponent.
+type Scalar interface {
+	~string | ~bool | ~int | ~int32 | ~int64 | ~float64
+}
+
+// Replace puts v in the place of a value of the same type. An integer fits any
+// whole number, and a double (a float64) any number.
+func Replace[T Scalar](v T) Action {
+	return action(func() (*view.Change, error) {
+		literal, err := view.NewLiteral(v)
+		return &view.Change{Op: view.Replace, Literal: literal}, err
+	})
+}
+
+// Remove deletes a JSON member or element, an Avro array or map entry, or a
+// header. It makes an Avro field or a key null.
+func Remove() Action {
+	return action(func() (*view.Change, error) { return &view.Change{Op: view.Remove}, nil })
+}
+
+// Algorithm is a hash function.
+type Algorithm uint8
+
+// The algorithms, which give 64 and 128 characters.
+const (
+	SHA256 Algorithm = iota + 1
+	SHA512
+)
+
+var errAlgorithm = errors.New("the hash algorithm must be SHA256 or SHA512")
+
+// Hash replaces a string with the lower-case hexadecimal hash of its UTF-8 text,
+// the same in every format.
+//
+// Anyone can hash guesses, so the hash of a short or regular identifier, such as
+// a phone number or an e-mail address, does not hide it. Use [HMAC] for those.
+func Hash(a Algorithm) Action {
+	return action(func() (*view.Change, error) {
+		c := &view.Change{Op: view.Hash}
+		switch a {
+		case SHA256:
+			c.Rewrite = func(dst, text []byte) []byte { sum := sha256.Sum256(text); return hex.AppendEncode(dst, sum[:]) }
+		case SHA512:
+			c.Rewrite = func(dst, text []byte) []byte { sum := sha512.Sum512(text); return hex.AppendEncode(dst, sum[:]) }
+		default:
+			return nil, errAlgorithm
+		}
+		return c, nil
+	})
+}
+
+// minKey is the shortest HMAC key: one that can be guessed is no better than none.
+const minKey = 16
+
+// HMAC is [Hash] with a secret key of at least 16 bytes, without which guesses
+// cannot be checked.
+func HMAC(a Algorithm, key []byte) Action {
+	key = bytes.Clone(key)
+	return action(func() (*view.Change, error) {
+		newHash := map[Algorithm]func() hash.Hash{SHA256: sha256.New, SHA512: sha512.New}[a]
+		if newHash == nil {
+			return nil, errAlgorithm
+		}
+		if len(key) < minKey {
+			return nil, fmt.Errorf("the HMAC key must have at least %d bytes; use a random one", minKey)
+		}
+		type mac struct {
+			hash.Hash
+			sum [sha512.Size]byte
+		}
+		macs := &sync.Pool{New: func() any { return &mac{Hash: hmac.New(newHash, key)} }}
+		return &view.Change{Op: view.Hash, Rewrite: func(dst, text []byte) []byte {
+			m := macs.Get().(*mac)
+			defer macs.Put(m)
+			m.Reset()
+			m.Write(text)
+			return hex.AppendEncode(dst, m.Sum(m.sum[:0]))
+		}}, nil
+	})
+}
+
+// Mask is the [Action] that hides each character of a string but the first and
+// last few. It counts code points. A string no longer than what would be kept
+// is masked whole.
+type Mask struct {
+	KeepFirst, KeepLast int
+	// With stands in for each hidden character; '*' by default.
+	With rune
+}
+
+func (m Mask) change() (*view.Change, error) {
+	if m.KeepFirst < 0 || m.KeepLast < 0 {
+		return nil, errors.New("a mask cannot keep a negative number of characters")
+	}
+	if m.With = cmp.Or(m.With, '*'); !utf8.ValidRune(m.With) {
+		return nil, errors.New("the mask's character is not a valid code point")
+	}
+	return &view.Change{Op: view.Mask, Rewrite: m.rewrite}, nil
+}
+
+func (m Mask) rewrite(dst, text []byte) []byte {
+	length := utf8.RuneCount(text)
+	first, last := m.KeepFirst, length-m.KeepLast
+	if first >= last {
+		first, last = 0, length
+	}
+	for i := range length {
+		_, size := utf8.DecodeRune(text)
+		if i < first || i >= last {
+			dst = append(dst, text[:size]...)
+		} else {
+			dst = utf8.AppendRune(dst, m.With)
+		}
+		text = text[size:]
+	}
+	return dst
+}

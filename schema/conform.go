@@ -1,0 +1,59 @@
+package schema
+
+import (
+	"io"
+
+	"github.com/sluice/sluice/control"
+	"github.com/sluice/sluice/internal/payload"
+	"github.com/sluice/sluice/internal/view"
+)
+
+// Filter returns the control that keeps bad records from a consumer. It rejects
+// a value that is unreadable, holds a name twice, or does not conform to the
+// schema it was written with. Tombstones pass. Its name is "filterSchema".
+func Filter(p Payload) (control.Control, error) { return newConformer("filterSchema", p) }
+
+// Enforce returns the control that keeps a producer from writing bad records.
+// It judges as [Filter] does, under the name "enforceSchema".
+func Enforce(p Payload) (control.Control, error) { return newConformer("enforceSchema", p) }
+
+type conformer struct {
+	name   string
+	reader *payload.Reader
+}
+
+func newConformer(name string, p Payload) (control.Control, error) {
+	if p.Schema == nil {
+		return nil, &control.ConfigError{Control: name, Index: -1, Problem: "there is no schema to check against; give one"}
+	}
+	reader, err := payload.NewReader(name, view.Format(p.Format), payload.Framing(p.Framing), (*view.Source)(p.Schema), view.Limits(p.Limits))
+	if err != nil {
+		return nil, err
+	}
+	return &conformer{name, reader}, nil
+}
+
+func (c *conformer) Name() string { return c.name }
+
+func (c *conformer) Apply(rec *control.Record, sub control.Subject) (control.Decision, error) {
+	return payload.Finish(c.ApplyShared(rec, sub, nil))
+}
+
+// ApplyShared is Apply for a chain, which hands the parse from control to control.
+func (c *conformer) ApplyShared(rec *control.Record, _ control.Subject, parse io.Closer) (control.Decision, io.Closer, error) {
+	if rec.Value == nil {
+		return control.Decision{Verdict: control.Pass}, parse, nil
+	}
+	d := payload.Doc(parse)
+	fault, err := c.reader.Open(d, rec)
+	if err != nil {
+		return control.Decision{}, d, err
+	}
+	if fault == nil {
+		fault = d.Schema.Check(d)
+	}
+	if fault != nil {
+		return control.Decision{Verdict: control.Reject, Reason: fault.Reason(c.name, "")}, d, nil
+	}
+	return control.Decision{Verdict: control.Pass}, d, nil
+}

@@ -1,0 +1,55 @@
+package schema
+
+// Payload describes a topic's values. The zero value is JSON with no schema.
+type Payload struct {
+	Format  Format
+	Framing Framing
+	// Schema is optional for JSON. With one, rules are checked against it when
+	// a control is built.
+	Schema *Schema
+	Limits Limits
+}
+
+// Format is the encoding of a value.
+type Format uint8
+
+// The formats.
+const (
+	// JSON is one JSON document in UTF-8.
+	JSON Format = iota
+	// AvroBinary is one datum in Avro's binary encoding.
+	AvroBinary
+	// AvroJSON is one datum in Avro's JSON encoding, with its unions wrapped.
+	AvroJSON
+)
+
+// Framing is the way a record names the schema it was written with. It is never
+// guessed, and is kept on output.
+type Framing uint8
+
+// The framings.
+const (
+	// Unframed values are bare.
+	Unframed Framing = iota
+	// Confluent values start with a registry's schema id, or have the schema's
+	// GUID in the header "__value_schema_id". Avro needs a registry for it.
+	Confluent
+	// SingleObject values start with Avro's marker and the schema's fingerprint.
+	// It goes with [AvroBinary] only.
+	SingleObject
+)
+
+// Limits bound what one value may cost. A value past one is refused quickly,
+// with the cause control.ErrOverLimit. Zero means the default.
+type Limits struct {
+	// Bytes is the size of a value; 64 MiB by default.
+	Bytes int
+	// Depth is the nesting of objects and arrays; 256 by default.
+	Depth int
+	// Digits is the number of digits, and the exponent, of a number that a rule
+	// must evaluate; 400 by default.
+	Digits int
+	// Work is the number of steps that JSON Schema validation may take for each
+	// byte of the value; 64 by default. Ordinary schemas need less than one.
+	Work int
+}
