@@ -1,0 +1,104 @@
+package avroenc
+
+import (
+	"slices"
+
+	"github.com/sluice/sluice/internal/view"
+)
+
+// Under returns s with slots that also carry the names its fields have in the
+// other versions, the tags they have in latest, and whether their type differs
+// there. Rules then need know nothing of versions.
+func (s *Schema) Under(latest, toward view.Schema) view.Schema {
+	bound := *s
+	bound.slots = slices.Clone(s.slots)
+	// Names come first: a field renamed twice may be linked to latest only by way
+	// of the version between.
+	for i, version := range []view.Schema{toward, latest} {
+		if other, ok := version.(*Schema); ok {
+			p := pairing{own: &bound, other: other, latest: i == 1, seen: map[[2]*Type]bool{}}
+			p.places(&bound.root[0], &other.root[0])
+		}
+	}
+	return &bound
+}
+
+// pairing walks two versions side by side.
+type pairing struct {
+	own, other *Schema
+	latest     bool
+	seen       map[[2]*Type]bool
+}
+
+func (p *pairing) places(own, other *Place) {
+	for i, t := range own.Branches {
+		slot := &p.own.slotsOf(own)[i]
+		if own.Name != "" {
+			slot.Aliases = merge(merge(slot.Aliases, []string{other.Name}), p.other.aliases(other))
+		}
+		counterparts := other.counterparts(t)
+		for _, counterpart := range counterparts {
+			p.types(t, counterpart)
+		}
+		if !p.latest {
+			continue
+		}
+		slot.Tags = merge(slot.Tags, other.Tags)
+		if len(counterparts) == 0 && t.Kind != Null {
+			// What is tagged inside the other type may be anywhere in this one.
+			slot.Retyped = true
+			for _, inner := range within([]*Place{other}) {
+				slot.Tags = merge(slot.Tags, inner.Tags)
+			}
+		}
+	}
+}
+
+// counterparts returns the branches that t may have become: the one of its name,
+// or else all of its sort.
+func (p *Place) counterparts(t *Type) []*Type {
+	similar := slices.DeleteFunc(slices.Clone(p.Branches), func(u *Type) bool {
+		return u.shown != t.shown || t.shown == view.Object && u.Kind != t.Kind
+	})
+	if i := slices.IndexFunc(similar, func(u *Type) bool { return u.Name == t.Name }); i >= 0 {
+		return similar[i : i+1]
+	}
+	return similar
+}
+
+func (p *pairing) types(own, other *Type) {
+	if p.seen[[2]*Type{own, other}] {
+		return
+	}
+	p.seen[[2]*Type{own, other}] = true
+	for i := range own.Places {
+		for j := range other.Places {
+			if a, b := &own.Places[i], &other.Places[j]; a.Name == b.Name || p.renamed(a, b) {
+				p.places(a, b)
+			}
+		}
+	}
+}
+
+// renamed reports whether aliases link two fields. A field's aliases count only
+// if the other version lacks a field of its real name.
+func (p *pairing) renamed(own, other *Place) bool {
+	known := func(s *Schema, field *Place, in *Type) []string {
+		if in.hasField(field.Name) {
+			return []string{field.Name}
+		}
+		return slices.Concat([]string{field.Name}, field.Aliases, s.aliases(field))
+	}
+	otherNames := known(p.other, other, own.owner)
+	return slices.ContainsFunc(known(p.own, own, other.owner), func(name string) bool { return slices.Contains(otherNames, name) })
+}
+
+// merge returns the union of a and b, leaving both as they are.
+func merge(a, b []string) []string {
+	for _, s := range b {
+		if !slices.Contains(a, s) {
+			a = append(slices.Clip(a), s)
+		}
+	}
+	return a
+}

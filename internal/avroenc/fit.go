@@ -1,0 +1,108 @@
+package avroenc
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice/internal/view"
+)
+
+// takes reports whether c, which is not a removal, gives a valid value of t.
+func (t *Type) takes(c *view.Change) bool {
+	if c.Op != view.Replace {
+		return t.Kind == String && t.Logical == ""
+	}
+	return t.canBe(&c.Literal)
+}
+
+// canBe reports whether l is a value of t.
+func (t *Type) canBe(l *view.Literal) (ok bool) {
+	switch t.Kind {
+	case Boolean:
+		return l.Bool()
+	case Int, Long:
+		n, ok := l.Exact.Int64()
+		least, greatest := t.span()
+		return l.Kind == view.Number && ok && least <= n && n <= greatest
+	case Float:
+		return l.Kind == view.Number && !math.IsInf(l.Float32, 0)
+	case Double:
+		return l.Kind == view.Number && !math.IsInf(l.Float64, 0)
+	case String:
+		if ok = true; t.Logical == "uuid" {
+			_, ok = parseUUID(l.Text)
+		}
+		return ok && l.Kind == view.String
+	case Enum:
+		return l.Kind == view.String && t.index.Find(l.Text) >= 0
+	case Bytes, Fixed:
+		_, ok = t.rawBytes(l)
+	}
+	return ok
+}
+
+// fractional reports whether t holds numbers that are not whole.
+func (t *Type) fractional() bool {
+	return t.Kind == Float || t.Kind == Double || t.Logical == "big-decimal" || t.Logical == "decimal" && t.Scale > 0
+}
+
+func (p *Place) removable() bool { return p.owner != nil && (p.Name == "" || p.nullBranch() >= 0) }
+
+// fits is Fits for both encodings.
+func (s *Schema) fits(d *view.Doc, n *view.Node, c *view.Change) bool {
+	u := &s.uses[n.Slot]
+	switch {
+	case c.Op == view.Remove:
+		return u.place.removable()
+	case !u.typ.takes(c):
+		return false
+	case c.Literal.Kind != view.Number || c.Literal.Double || !u.typ.fractional():
+		return true
+	}
+	old, ok := d.Encoding.Number(d, n) // an integer fits only a whole number
+	return ok && old.Exact.Whole() && old.Float == math.Trunc(old.Float)
+}
+
+// String names the place and its types.
+func (p *Place) String() string {
+	var types []string
+	for _, t := range p.Branches {
+		types = append(types, strings.TrimSpace(t.Logical+" "+kindNames[t.Kind]))
+	}
+	where := "the root"
+	if p.Name != "" {
+		where = "field " + p.Name + " of " + p.owner.Name
+	} else if p.owner != nil {
+		where = "the " + kindNames[p.owner.Kind] + "'s entries"
+	}
+	return fmt.Sprintf("%s (%s)", where, strings.Join(types, " or "))
+}
+
+// Refuses says why c fits none of the branches. What fits always conforms.
+func (p *Place) Refuses(c *view.Change, _ bool) string {
+	l := &c.Literal
+	some := func(test func(*Type) bool) bool { return slices.ContainsFunc(p.Branches, test) }
+	switch {
+	case c.Op == view.Remove && !p.removable():
+		return "it cannot be null, so it cannot be removed; replace it instead"
+	case c.Op == view.Remove, !some(func(t *Type) bool { return t.Kind != Null }):
+		return ""
+	case some(func(t *Type) bool { return t.takes(c) && (l.Kind != view.Number || l.Double == t.fractional()) }):
+		return ""
+	case c.Op != view.Replace:
+		return "only a plain string can be hashed or masked"
+	case !l.Double && some(func(t *Type) bool { return t.takes(c) }):
+		return fmt.Sprintf("an integer replaces only whole numbers; write %s.0", l.Text)
+	}
+	return l.String() + " is not a value of that type"
+}
+
+// Holds reports whether one of the branches can be compared with l, or equal it.
+func (p *Place) Holds(l *view.Literal, equal bool) bool {
+	return slices.ContainsFunc(p.Branches, func(t *Type) bool {
+		same := t.shown == l.Kind || t.shown == view.Symbol && l.Kind == view.String || t.Kind == Boolean && l.Bool()
+		return same && (!equal || t.canBe(l))
+	})
+}

@@ -1,0 +1,71 @@
+package avroenc
+
+import (
+	"math"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/sluice/sluice/internal/jsonenc"
+	"github.com/sluice/sluice/internal/view"
+)
+
+// jsonEncoding is Avro's JSON encoding. A node's span is the value inside its
+// union's wrapper.
+type jsonEncoding struct{ *Schema }
+
+var plain jsonenc.Encoding
+
+func (jsonEncoding) Text(d *view.Doc, n *view.Node) []byte { return plain.Text(d, n) }
+
+// nonFinite holds the strings that stand for the floats JSON has no number for.
+var nonFinite = map[string]float64{
+	"NaN": math.NaN(), "Infinity": math.Inf(1), "-Infinity": math.Inf(-1), "INF": math.Inf(1), "-INF": math.Inf(-1),
+}
+
+func (e jsonEncoding) Number(d *view.Doc, n *view.Node) (view.Numeric, bool) {
+	t, text := e.uses[n.Slot].typ, d.Data[n.Start:n.End]
+	switch {
+	case t.Kind == Int || t.Kind == Long:
+		return plain.Number(d, n)
+	case t.decimal():
+		text = plain.Text(d, n)
+		content := d.TextBuf[:0] // it never overtakes text
+		for len(text) > 0 {
+			r, size := utf8.DecodeRune(text)
+			content, text = append(content, byte(r)), text[size:]
+		}
+		return t.decimalNumber(d, content)
+	}
+	number := view.Numeric{Bits: 64}
+	if t.Kind == Float {
+		number.Bits = 32
+	}
+	if text[0] == '"' {
+		number.Float = nonFinite[string(plain.Text(d, n))]
+	} else if _, ok := plain.Number(d, n); ok {
+		number.Float, _ = strconv.ParseFloat(string(text), number.Bits)
+	} else {
+		return number, false
+	}
+	return number, true
+}
+
+func (e jsonEncoding) Fits(d *view.Doc, n *view.Node, c *view.Change) bool { return e.fits(d, n, c) }
+
+func (jsonEncoding) Splice(d *view.Doc, edits []view.Edit) { jsonenc.SpliceWith(d, edits, appendJSON) }
+
+func appendJSON(dst []byte, d *view.Doc, n *view.Node, c *view.Change) []byte {
+	switch t := d.Encoding.(jsonEncoding).uses[n.Slot].typ; t.Kind {
+	case Int, Long:
+		value, _ := c.Literal.Exact.Int64()
+		return strconv.AppendInt(dst, value, 10)
+	case Bytes, Fixed:
+		content, _ := t.rawBytes(&c.Literal)
+		d.TextBuf = d.TextBuf[:0]
+		for _, b := range content {
+			d.TextBuf = utf8.AppendRune(d.TextBuf, rune(b))
+		}
+		return jsonenc.Quote(dst, d.TextBuf)
+	}
+	return jsonenc.AppendValue(dst, d, n, c)
+}

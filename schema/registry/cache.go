@@ -1,0 +1,173 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sluice/sluice/control"
+	"github.com/sluice/sluice/internal/view"
+)
+
+// The pause between failed lookups of one id doubles from the first to the longest.
+const (
+	firstBackoff   = 100 * time.Millisecond
+	longestBackoff = 5 * time.Second
+)
+
+var (
+	foreign      = &view.Fault{Cause: control.ErrUnknownSchema, Detail: "the value's schema belongs to another subject"}
+	unregistered = &view.Fault{Cause: control.ErrUnknownSchema, Detail: "the registry does not know the value's schema"}
+)
+
+// cache is the view.Registry of one subject. It has at most one lookup in
+// flight for an id.
+type cache struct {
+	subject        *subject
+	timeout, grace time.Duration
+	size           int
+
+	// found is copied on write, so that the record path takes no lock.
+	found atomic.Pointer[map[view.ID]view.Schema]
+
+	mu     sync.Mutex
+	order  []view.ID // the keys of found, oldest first
+	misses map[view.ID]*miss
+}
+
+// miss is the state of an id that has no schema yet.
+type miss struct {
+	last    *lookup
+	retryAt time.Time
+	backoff time.Duration
+	// unknownSince is when the registry began to answer, without a break, that
+	// it does not know the id.
+	unknownSince time.Time
+}
+
+// lookup is one attempt. Its results are set when done is closed.
+type lookup struct {
+	done   chan struct{}
+	schema view.Schema
+	fault  *view.Fault
+	err    error
+}
+
+func newCache(s *subject, cfg Config) *cache {
+	c := &cache{subject: s, timeout: cfg.Timeout, grace: cfg.Grace, size: cfg.CacheSize, misses: map[view.ID]*miss{}}
+	c.found.Store(&map[view.ID]view.Schema{})
+	return c
+}
+
+func (c *cache) Writer(ctx context.Context, id view.ID) (view.Schema, *view.Fault, error) {
+	if s, ok := (*c.found.Load())[id]; ok {
+		return s, nil, nil
+	}
+	l := c.join(id)
+	if ctx != nil && !l.finished() {
+		select {
+		case <-l.done:
+		case <-ctx.Done():
+			return nil, nil, ctx.Err()
+		}
+	}
+	<-l.done
+	return l.schema, l.fault, l.err
+}
+
+func (l *lookup) finished() bool {
+	select {
+	case <-l.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// join returns the lookup whose answer stands for id now, and starts it if need be.
+func (c *cache) join(id view.ID) *lookup {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	l := &lookup{done: make(chan struct{})}
+	if l.schema = (*c.found.Load())[id]; l.schema != nil {
+		close(l.done)
+		return l
+	}
+	m := c.misses[id]
+	if m == nil {
+		c.makeRoom()
+		m = new(miss)
+		c.misses[id] = m
+	} else if !m.last.finished() || time.Now().Before(m.retryAt) {
+		return m.last
+	}
+	m.last = l
+	// The lookup is not tied to its first caller: polls whose contexts are shorter
+	// than the registry's latency must still get their answer in the end.
+	go c.run(id, m, l)
+	return l
+}
+
+// makeRoom forgets the miss that has gone longest without a retry, if there are too many.
+func (c *cache) makeRoom() {
+	if len(c.misses) < c.size {
+		return
+	}
+	var oldest *miss
+	var key view.ID
+	for id, m := range c.misses {
+		if m.last.finished() && (oldest == nil || m.retryAt.Before(oldest.retryAt)) {
+			oldest, key = m, id
+		}
+	}
+	delete(c.misses, key)
+}
+
+func (c *cache) run(id view.ID, m *miss, l *lookup) {
+	ctx, cancel := context.WithTimeout(context.Background(), c.timeout)
+	defer cancel()
+	found, err := c.subject.find(ctx, id)
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	defer close(l.done)
+	if err == nil {
+		l.schema = found
+		delete(c.misses, id)
+		c.remember(id, found)
+		return
+	}
+	now := time.Now()
+	m.backoff = min(max(2*m.backoff, firstBackoff), longestBackoff)
+	m.retryAt = now.Add(m.backoff)
+	if !errors.Is(err, errUnknown) {
+		m.unknownSince = time.Time{}
+	} else if m.unknownSince.IsZero() {
+		m.unknownSince = now
+	}
+	// A verdict is looked up again after the backoff too: the schema may yet be
+	// registered under this subject.
+	switch {
+	case errors.Is(err, errForeign):
+		l.fault = foreign
+	case errors.Is(err, errUnknown) && now.Sub(m.unknownSince) >= c.grace:
+		l.fault = unregistered
+	default:
+		l.err = err
+	}
+}
+
+// remember adds a schema, in place of the oldest if the cache is full. The
+// caller holds c.mu, or has not shared c yet.
+func (c *cache) remember(id view.ID, s view.Schema) {
+	found := maps.Clone(*c.found.Load())
+	if len(c.order) >= c.size {
+		delete(found, c.order[0])
+		c.order = c.order[1:]
+	}
+	found[id], c.order = s, append(c.order, id)
+	c.found.Store(&found)
+}

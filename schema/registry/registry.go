@@ -1,0 +1,124 @@
+// Package registry gets Avro and JSON Schemas from a Confluent-compatible
+// schema registry.
+//
+// Rules are checked against the subject's latest version at [Load]. Each record
+// is then read with the version it was written with, fetched when first met. A
+// version that lacks a field has nothing to redact, a renamed field is followed
+// through aliases, a tag in either version applies, and a changed type makes the
+// record unredactable.
+//
+// An outage is never a verdict on a record: Apply gives an error with the cause
+// control.ErrUnavailable, and the record can be offered again.
+package registry
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/sr"
+
+	"github.com/sluice/sluice/control"
+	"github.com/sluice/sluice/internal/view"
+	"github.com/sluice/sluice/schema"
+)
+
+// Config says where a subject is, and how to reach it.
+type Config struct {
+	// URL is the registry's http or https address.
+	URL string
+	// Subject is the topic's subject, such as "orders-value". A record whose
+	// schema is not one of its versions is rejected.
+	Subject string
+
+	// Username and Password are for basic authentication.
+	Username, Password string
+	// Token returns a bearer token. It is called for each request.
+	Token func(context.Context) (string, error)
+	// TLS configures https; nil means the system's roots.
+	TLS *tls.Config
+
+	// Timeout bounds one lookup; 10 seconds by default.
+	Timeout time.Duration
+	// Grace is how long an id that the registry does not know is an error, in
+	// case it is about to arrive, before its records are rejected; 30 seconds by
+	// default.
+	Grace time.Duration
+	// CacheSize is the number of schemas kept; 1,000 by default.
+	CacheSize int
+}
+
+// Load fetches the subject's latest version, and returns a schema that fetches
+// other versions as records need them. ctx bounds only this call, and there is
+// nothing to close.
+//
+// A fault in cfg is a *control.ConfigError. A registry that does not give the
+// subject wraps control.ErrUnavailable, and a schema that cannot be compiled
+// wraps schema.ErrInvalid.
+func Load(ctx context.Context, cfg Config) (*schema.Schema, error) {
+	// Lookups are rare, and an idle connection would need a Close.
+	return load(ctx, cfg, &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: cfg.TLS.Clone(), DisableKeepAlives: true})
+}
+
+func load(ctx context.Context, cfg Config, transport http.RoundTripper) (*schema.Schema, error) {
+	if problem := cfg.problem(); problem != "" {
+		return nil, &control.ConfigError{Control: "registry", Index: -1, Problem: problem}
+	}
+	cfg.Timeout = cmp.Or(cfg.Timeout, 10*time.Second)
+	cfg.Grace = cmp.Or(cfg.Grace, 30*time.Second)
+	cfg.CacheSize = cmp.Or(cfg.CacheSize, 1000)
+	client, err := sr.NewClient(sr.URLs(cfg.URL), sr.HTTPClient(&http.Client{Transport: transport}), sr.PreReq(cfg.authorize))
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, cfg.Timeout)
+	defer cancel()
+	s := &subject{client: client, name: cfg.Subject, size: cfg.CacheSize, versions: map[int]view.Schema{}}
+	if err := s.loadLatest(ctx); err != nil {
+		if !errors.Is(err, schema.ErrInvalid) {
+			err = fmt.Errorf("%w: %w", control.ErrUnavailable, err)
+		}
+		return nil, fmt.Errorf("registry: subject %q: %w", cfg.Subject, err)
+	}
+	c := newCache(s, cfg)
+	c.remember(registryID(s.latestID), s.latest)
+	return (*schema.Schema)(view.NewSource(s.latest, c)), nil
+}
+
+func (cfg *Config) problem() string {
+	switch u, err := url.Parse(cfg.URL); {
+	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "":
+		return "the URL must start with http:// or https:// and name a host"
+	case cfg.TLS != nil && u.Scheme != "https":
+		return "TLS is configured but the URL is not https"
+	case cfg.Subject == "":
+		return "the subject is missing; it is usually the topic's name with -value after it"
+	case cfg.Token != nil && cfg.Username+cfg.Password != "":
+		return "give either a token or a user name and password, not both"
+	case cfg.Timeout < 0 || cfg.Grace < 0 || cfg.CacheSize < 0:
+		return "the timeout, grace period and cache size cannot be negative"
+	}
+	return ""
+}
+
+// errToken stands in for Config.Token's error, which might quote a secret.
+var errToken = errors.New("the token function failed")
+
+func (cfg *Config) authorize(req *http.Request) error {
+	if cfg.Username+cfg.Password != "" {
+		req.SetBasicAuth(cfg.Username, cfg.Password)
+	}
+	if cfg.Token != nil {
+		token, err := cfg.Token(req.Context())
+		if err != nil {
+			return errToken
+		}
+		req.Header.Set("Authorization", "Bearer "+token)
+	}
+	return nil
+}
