@@ -1,0 +1,178 @@
+// Package franzhook puts data controls on a franz-go client.
+//
+// [NewClient] takes kgo's own options and returns a [Client] with kgo's own
+// method names and types, so an application changes little but that one call.
+// A hook alone cannot refuse or drop a record, which is why the client is
+// wrapped.
+//
+// A produced record that a control stops fails with a [*RecordError]. A
+// consumed one is left out of the poll, and commits move past it. When a
+// control can give no verdict, as when a registry is down, the partition waits
+// at that record, the poll reports a [*RecordError] for it, and no commit
+// passes it.
+//
+// The client prevents accidents. It cannot stop code that holds the
+// credentials from opening a client of its own.
+package franzhook
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/sluice/sluice/control"
+)
+
+// Config says what a [Client] may produce and consume, and under which controls.
+// The zero value refuses everything.
+type Config struct {
+	// Topics are the virtual topics that the client may use. No two may open the
+	// same direction of one Kafka topic.
+	Topics []control.Topic
+	// Subscribe lists topics to consume, by alias, beside any that
+	// kgo.ConsumeTopics lists by their Kafka names.
+	Subscribe []string
+	// AllowOtherTopics lets topics that Topics never names through, with no
+	// controls. By default they are refused.
+	AllowOtherTopics bool
+
+	// Subject states an identity that cannot be learned from the kgo options, as
+	// with mTLS, IAM or an opaque token. Each field that is set replaces what
+	// would be learned, and with a UserID nothing is learned from SASL.
+	Subject control.Subject
+
+	// OnReject gets each consumed record that a control rejects, as it was
+	// fetched, before its offset can be committed. If it returns an error, the
+	// partition waits and the record is offered again. It runs inside the poll,
+	// with the poll's context, and must neither poll nor keep rec.
+	// [DeadLetter.Write] is a ready-made one.
+	OnReject func(ctx context.Context, rec *kgo.Record, reason error) error
+	// Observer hears what the controls do, and each wait for a quota.
+	Observer control.Observer
+	// AllowAudit permits topics in audit mode, which protects nothing. It needs
+	// an Observer too.
+	AllowAudit bool
+
+	// CommitFiltered lets a poll commit, under kgo.DisableAutoCommit, past
+	// records that were dropped or rejected, once the application has committed
+	// all that came before them. Without it they are committed with the
+	// application's next commit. The other commit modes always move past them.
+	CommitFiltered bool
+}
+
+// Client is a franz-go client whose records pass through controls. Its methods
+// are those of [kgo.Client], less the ones that would bypass the controls: see
+// [Client.Unguarded]. It is safe for concurrent use wherever kgo's is.
+type Client struct {
+	cfg      Config
+	given    options     // the application's options, as it gave them
+	inner    *kgo.Client // set by the first hook, before anything runs
+	identity *identity
+
+	swapping sync.Mutex
+	rules    atomic.Pointer[rules]
+
+	producer producer
+	consumer consumer
+}
+
+// NewClient returns a client built from opts and governed by cfg. It fails if
+// opts consume a topic that cfg refuses, or join a share group.
+func NewClient(cfg Config, opts ...kgo.Opt) (*Client, error) {
+	c, opts, err := prepare(cfg, opts, false)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := kgo.NewClient(opts...); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// prepare returns a client that lacks only its inner one, and the options from
+// which to build that.
+func prepare(cfg Config, opts []kgo.Opt, session bool) (*Client, []kgo.Opt, error) {
+	given, err := readOptions(opts...)
+	if err != nil {
+		return nil, nil, err
+	}
+	if value[string](given, kgo.ShareGroup) != "" {
+		return nil, nil, errors.New("franzhook: share groups are not supported, since a record that is released while a control cannot decide is lost after a few tries; use kgo.ConsumerGroup")
+	}
+	if cfg.CommitFiltered && given.transactional() {
+		return nil, nil, errors.New("franzhook: Config.CommitFiltered would commit outside the transaction; remove it")
+	}
+	rules, err := compile(cfg, cfg.Topics, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	consumed, err := rules.subscription(cfg.Subscribe, given)
+	if err != nil {
+		return nil, nil, err
+	}
+	rules.start()
+
+	c := &Client{cfg: cfg, given: given}
+	c.rules.Store(rules)
+	identity, mechanisms := newIdentity(cfg.Subject, given)
+	c.identity = identity
+	c.consumer.init(c, session)
+	theirHooks := c.producer.init(c)
+
+	// kgo tries the first mechanism that the broker supports, so the watched
+	// ones go in front. Of the other options, the last one counts.
+	all := slices.Concat(
+		[]kgo.Opt{kgo.SASL(mechanisms...), kgo.WithHooks(hooks{c}), kgo.WithHooks(theirHooks...)},
+		slices.DeleteFunc(slices.Clone(opts), replaced),
+		c.consumer.groupOptions(),
+	)
+	if len(cfg.Subscribe) > 0 {
+		all = append(all, kgo.ConsumeTopics(consumed...))
+	}
+	return c, all, nil
+}
+
+// SwapTopics replaces [Config.Topics] while the client runs. Each record meets
+// the old controls or the new, never a mix, and so does each ProduceSync batch.
+// If it returns an error, the old ones stay in force.
+//
+// A new quota takes over what was spent from the one it replaces. The set of
+// consumed Kafka topics does not change: one that is now refused becomes a
+// fetch error.
+func (c *Client) SwapTopics(topics []control.Topic) error {
+	c.swapping.Lock()
+	defer c.swapping.Unlock()
+	next, err := compile(c.cfg, topics, c.rules.Load())
+	if err != nil {
+		return err
+	}
+	next.start()
+	c.rules.Store(next)
+	c.consumer.retryNow()
+	return nil
+}
+
+// Unguarded returns the inner client, for kadm and other raw requests. It is
+// the same one that kgo hands to callbacks and hooks.
+//
+// Requests through it bypass the controls. Never poll it: that would take
+// records ungoverned, and lose others. Records produced through it do meet the
+// controls, but are changed in place and do not wait for quota.
+func (c *Client) Unguarded() *kgo.Client { return c.inner }
+
+// Close is [kgo.Client.Close]. It also ends every wait for a quota. Records
+// that were fetched but not yet returned by a poll are not committed.
+func (c *Client) Close() {
+	c.inner.Close()
+	c.consumer.pauseFor(func() { c.consumer.forgetIf(func(*partition) bool { return true }) })
+}
+
+// CloseAllowingRebalance is [Client.AllowRebalance] followed by [Client.Close].
+func (c *Client) CloseAllowingRebalance() {
+	c.AllowRebalance()
+	c.Close()
+}

@@ -1,0 +1,57 @@
+package franzhook
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/sluice/sluice/control"
+)
+
+var (
+	// ErrRefused is a topic that is closed in the direction used, or that
+	// [Config.Topics] does not name.
+	ErrRefused = errors.New("topic refused")
+	// ErrBatchRejected is a sound record that ProduceSync did not write, because
+	// another one in the same call was stopped.
+	ErrBatchRejected = errors.New("franzhook: batch rejected")
+	// ErrOverQuota is a record for which TryProduce would have had to wait.
+	ErrOverQuota = errors.New("franzhook: over quota")
+	// ErrTransactionAborted is a transaction that was aborted when asked to
+	// commit, because one of its records was stopped. The client can begin another.
+	ErrTransactionAborted = errors.New("franzhook: transaction aborted")
+)
+
+// RecordError is why a record was not produced, or why a consumed partition
+// waits at a record. It holds no record data.
+type RecordError struct {
+	Direction control.Direction
+	// Topic is the Kafka topic, or the name that was refused.
+	Topic string
+	// Partition and Offset place a consumed record. On produce they are -1.
+	Partition int32
+	Offset    int64
+	// Verdict is Drop or Reject for a produced record that a control stopped.
+	// It is zero if there was no verdict, and the record may yet pass.
+	Verdict control.Verdict
+	// Err is the control's reason or error, the error from [Config.OnReject], or
+	// one that wraps [ErrRefused].
+	Err error
+}
+
+// Error says which record, what happened to it, and why.
+func (e *RecordError) Error() string {
+	outcome := "withheld"
+	switch e.Verdict {
+	case control.Drop:
+		outcome = "dropped"
+	case control.Reject:
+		outcome = "rejected"
+	}
+	if e.Direction == control.Produce {
+		return fmt.Sprintf("franzhook: record for %s %s: %v", e.Topic, outcome, e.Err)
+	}
+	return fmt.Sprintf("franzhook: record %d of %s[%d] %s: %v", e.Offset, e.Topic, e.Partition, outcome, e.Err)
+}
+
+// Unwrap returns Err.
+func (e *RecordError) Unwrap() error { return e.Err }

@@ -1,0 +1,352 @@
+package franzhook
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/sluice/sluice/control"
+)
+
+// Produce is [kgo.Client.Produce] under the topic's controls. The record's Topic
+// may be an alias; once the record is written it is the Kafka name. Its key,
+// value and headers stay as they are, even if a redacted copy is sent.
+//
+// If a control stops the record, the promise gets a [*RecordError]. Produce
+// blocks while the topic is over its quota, until ctx is done or the client closes.
+func (c *Client) Produce(ctx context.Context, r *kgo.Record, promise func(*kgo.Record, error)) {
+	c.producer.produce(ctx, r, promise, true)
+}
+
+// TryProduce is [Client.Produce], but fails the record with [ErrOverQuota] or
+// [kgo.ErrMaxBuffered] rather than wait for quota or for room.
+func (c *Client) TryProduce(ctx context.Context, r *kgo.Record, promise func(*kgo.Record, error)) {
+	c.producer.produce(ctx, r, promise, false)
+}
+
+// ProduceSync is [kgo.Client.ProduceSync] for a batch that passes the controls
+// whole or not at all: if one record is stopped, it gets a [*RecordError], the
+// others get [ErrBatchRejected], and none is written or charged. It waits for
+// quota once, before the first record. The results are in the order of rs.
+func (c *Client) ProduceSync(ctx context.Context, rs ...*kgo.Record) kgo.ProduceResults {
+	p := &c.producer
+	if ctx == nil {
+		ctx = context.Background()
+	}
+	batch := make([]outgoing, len(rs))
+	p.admitBatch(ctx, batch, rs)
+
+	copies := make([]*kgo.Record, len(rs))
+	for i := range batch {
+		copies[i] = batch[i].seal()
+	}
+	failed := make(map[*kgo.Record]error)
+	for _, result := range c.inner.ProduceSync(ctx, copies...) {
+		if result.Err != nil {
+			failed[result.Record] = result.Err
+		}
+	}
+	results := make(kgo.ProduceResults, len(rs))
+	for i := range batch {
+		results[i] = kgo.ProduceResult{Record: rs[i], Err: batch[i].finish(rs[i], failed[copies[i]])}
+	}
+	return results
+}
+
+// Flush is [kgo.Client.Flush]. It also waits for records that are waiting for
+// quota, and for the promises of those that were stopped.
+func (c *Client) Flush(ctx context.Context) error {
+	for {
+		idle := c.producer.unsent.idle()
+		if err := c.inner.Flush(ctx); err != nil || idle == nil {
+			return err
+		}
+		select {
+		case <-idle:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// AbortBufferedRecords is [kgo.Client.AbortBufferedRecords]. Records that are
+// waiting for quota fail too.
+func (c *Client) AbortBufferedRecords(ctx context.Context) error {
+	c.producer.abortWaits()
+	for {
+		idle := c.producer.unsent.idle()
+		if err := c.inner.AbortBufferedRecords(ctx); err != nil || idle == nil {
+			return err
+		}
+		select {
+		case <-idle:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// UnsafeAbortBufferedRecords is [kgo.Client.UnsafeAbortBufferedRecords]. Records
+// that are waiting for quota fail too.
+func (c *Client) UnsafeAbortBufferedRecords() {
+	c.producer.abortWaits()
+	c.inner.UnsafeAbortBufferedRecords()
+}
+
+// producer governs records on their way to kgo.
+//
+// Every record goes on through kgo, even one that was stopped, because only
+// kgo can run a promise in turn with the others. A stopped record has its topic
+// cleared in kgo's last hook, and kgo then fails it without buffering it.
+type producer struct {
+	c             *Client
+	defaultTopic  string
+	defaultAlways bool
+	// The application's hooks are called from here: the first before the
+	// controls, so that they have the last word, and the second with the real error.
+	buffered   []kgo.HookProduceRecordBuffered
+	unbuffered []kgo.HookProduceRecordUnbuffered
+
+	unsent  tally                         // records that kgo's Flush would not wait for
+	aborted atomic.Pointer[chan struct{}] // closed and replaced by each abort
+	spoiled atomic.Pointer[error]         // why the transaction must abort
+}
+
+// init returns the application's hooks that are left for kgo to call.
+func (p *producer) init(c *Client) (left []kgo.Hook) {
+	p.c = c
+	p.defaultTopic = value[string](c.given, kgo.DefaultProduceTopic)
+	p.defaultAlways = value[bool](c.given, kgo.DefaultProduceTopicAlways)
+	p.aborted.Store(new(make(chan struct{})))
+	for _, h := range value[[]kgo.Hook](c.given, kgo.WithHooks) {
+		before, isBefore := h.(kgo.HookProduceRecordBuffered)
+		if isBefore {
+			p.buffered = append(p.buffered, before)
+		}
+		after, isAfter := h.(kgo.HookProduceRecordUnbuffered)
+		if isAfter {
+			p.unbuffered = append(p.unbuffered, after)
+		}
+		if isBefore || isAfter {
+			left = append(left, otherHooks(h)...)
+		} else {
+			left = append(left, h)
+		}
+	}
+	return left
+}
+
+// outgoing is the copy of a record that kgo gets. It stands in as that copy's
+// context, which is how the hooks know the record.
+type outgoing struct {
+	context.Context
+	rec     kgo.Record
+	topic   string
+	view    *view
+	aborted chan struct{}
+	err     error // why the record is not to be sent
+}
+
+func (p *producer) produce(ctx context.Context, r *kgo.Record, promise func(*kgo.Record, error), block bool) {
+	if ctx == nil {
+		ctx = context.Background()
+	}
+	o := new(outgoing)
+	p.unsent.add(1)
+	defer p.unsent.add(-1)
+	rules := p.c.rules.Load()
+	p.copyIn(ctx, o, r, rules)
+	delay := p.govern(ctx, o, &o.rec, rules)
+	if o.err == nil {
+		o.err = p.waitForQuota(ctx, o, block)
+	}
+	if o.err == nil {
+		o.letIn(delay)
+	} else {
+		p.unsent.add(1)
+	}
+
+	done := func(_ *kgo.Record, err error) {
+		if o.err != nil {
+			defer p.unsent.add(-1)
+		}
+		if err = o.finish(r, err); promise != nil {
+			promise(r, err)
+		}
+	}
+	if block {
+		p.c.inner.Produce(ctx, o.seal(), done)
+	} else {
+		p.c.inner.TryProduce(ctx, o.seal(), done)
+	}
+}
+
+// admitBatch leaves every record of the batch with an error, or none.
+func (p *producer) admitBatch(ctx context.Context, batch []outgoing, rs []*kgo.Record) {
+	p.unsent.add(1)
+	defer p.unsent.add(-1)
+	var (
+		rules     = p.c.rules.Load()
+		delays    = make([]time.Duration, len(rs))
+		stopped   error
+		undecided bool
+	)
+	for i := range batch {
+		o := &batch[i]
+		p.copyIn(ctx, o, rs[i], rules)
+		if undecided {
+			continue // each further try could take as long as a registry's timeout
+		}
+		if delays[i] = p.govern(ctx, o, &o.rec, rules); o.err == nil {
+			continue
+		}
+		undecided = o.err.(*RecordError).Verdict == 0 //nolint:errorlint // govern makes it, unwrapped
+		if stopped == nil {
+			// Only quoted: it is not this record that errors.As should find at fault.
+			stopped = fmt.Errorf("%w: at index %d: %s", ErrBatchRejected, i, o.err.Error())
+		}
+	}
+	var waited []*view
+	for i := range batch {
+		if o := &batch[i]; stopped == nil && !slices.Contains(waited, o.view) {
+			stopped = p.waitForQuota(ctx, o, true)
+			waited = append(waited, o.view)
+		}
+	}
+	for i := range batch {
+		if o := &batch[i]; stopped == nil {
+			o.letIn(delays[i])
+		} else if o.err == nil {
+			o.err = stopped
+		}
+	}
+}
+
+// copyIn makes o a copy of r, as kgo would hand it to the application's hooks,
+// and runs those.
+func (p *producer) copyIn(ctx context.Context, o *outgoing, r *kgo.Record, rules *rules) {
+	o.rec, o.aborted = *r, *p.aborted.Load()
+	if o.rec.Context == nil {
+		o.rec.Context = ctx
+	}
+	if o.rec.Topic == "" || p.defaultAlways {
+		o.rec.Topic = p.defaultTopic
+	}
+	if o.rec.Timestamp.IsZero() {
+		o.rec.Timestamp = time.Now().Truncate(time.Millisecond)
+	}
+	if len(p.buffered) > 0 {
+		o.rec.Headers = slices.Clone(r.Headers)
+	}
+	p.runHooks(o, &o.rec, rules)
+}
+
+// runHooks shows r to the application's hooks under its Kafka name, which is
+// what they will see again when it is finished, and notes where it is to go.
+func (p *producer) runHooks(o *outgoing, r *kgo.Record, rules *rules) {
+	o.topic = r.Topic
+	if t, ok := rules.aliases[r.Topic]; ok {
+		r.Topic = t.Name
+	}
+	shown := r.Topic
+	for _, h := range p.buffered {
+		h.OnProduceRecordBuffered(r)
+	}
+	if r.Topic != shown {
+		o.topic = r.Topic
+	}
+}
+
+// govern applies the controls to r. It sets o's view, or its error.
+func (p *producer) govern(ctx context.Context, o *outgoing, r *kgo.Record, rules *rules) time.Duration {
+	var (
+		d   control.Decision
+		sub control.Subject
+		err error
+	)
+	if o.topic == "" {
+		err = fmt.Errorf("%w: the record has no topic, and there is no kgo.DefaultProduceTopic", ErrRefused)
+	} else {
+		o.view, o.topic, err = rules.byAlias(o.topic, control.Produce)
+	}
+	if err == nil && o.view.control != nil {
+		if sub, err = p.c.identity.subject(ctx); err == nil {
+			d, err = o.view.apply(ctx, new(scratch), r, nowhere(o.topic), -1, sub)
+		}
+		if err == nil && d.Verdict != control.Pass {
+			err = d.Reason
+		}
+	}
+	if err != nil {
+		o.err = &RecordError{Direction: control.Produce, Topic: o.topic, Partition: -1, Offset: -1, Verdict: d.Verdict, Err: err}
+		p.spoil(o.err)
+	}
+	return d.Delay
+}
+
+func (o *outgoing) letIn(delay time.Duration) {
+	o.view.pace.letIn(&o.rec)
+	if delay > 0 {
+		o.view.pace.pause(delay)
+	}
+}
+
+// seal returns the record to hand to kgo.
+func (o *outgoing) seal() *kgo.Record {
+	o.Context = o.rec.Context
+	if o.Context == nil { // a hook cleared it
+		o.Context = context.Background()
+	}
+	o.rec.Topic, o.rec.Context = o.topic, o
+	return &o.rec
+}
+
+// enter is kgo's only OnProduceRecordBuffered hook.
+func (p *producer) enter(r *kgo.Record) {
+	o, ours := r.Context.(*outgoing)
+	if !ours || r != &o.rec {
+		// It came through the inner client, which every callback is handed.
+		o = new(outgoing)
+		rules := p.c.rules.Load()
+		p.runHooks(o, r, rules)
+		o.Context = r.Context
+		p.govern(r.Context, o, r, rules)
+	}
+	if o.err != nil {
+		r.Topic, r.Context = "", o
+	} else {
+		r.Topic, r.Context = o.topic, o.Context
+	}
+}
+
+// leave is kgo's only OnProduceRecordUnbuffered hook.
+func (p *producer) leave(r *kgo.Record, err error) {
+	if err != nil {
+		if o, stopped := r.Context.(*outgoing); stopped {
+			r.Topic, r.Context, err = o.topic, o.Context, o.err
+		} else {
+			p.c.rules.Load().paces[way{r.Topic, control.Produce}].fail(r)
+		}
+	}
+	for _, h := range p.unbuffered {
+		h.OnProduceRecordUnbuffered(r, err)
+	}
+}
+
+// finish gives the application's record what kgo filled in, and returns its error.
+func (o *outgoing) finish(r *kgo.Record, err error) error {
+	sent := &o.rec
+	r.Timestamp, r.Partition, r.Offset, r.LeaderEpoch = sent.Timestamp, sent.Partition, sent.Offset, sent.LeaderEpoch
+	r.Attrs, r.ProducerID, r.ProducerEpoch, r.Context = sent.Attrs, sent.ProducerID, sent.ProducerEpoch, sent.Context
+	if o.err != nil {
+		err = o.err
+	}
+	if err == nil || r.Topic == "" {
+		r.Topic = o.topic
+	}
+	return err
+}

@@ -1,0 +1,232 @@
+package franzhook
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/sluice/sluice/control"
+)
+
+// rules are one set of topics, compiled. They never change; a swap replaces them.
+type rules struct {
+	aliases    map[string]control.Topic
+	named      map[string]bool // Kafka topics
+	views      map[way]*view
+	paces      map[way]*pace // of these rules and all earlier ones
+	allowOther bool
+}
+
+// way is one direction of one Kafka topic.
+type way struct {
+	topic     string
+	direction control.Direction
+}
+
+// view is an open direction of a virtual topic.
+type view struct {
+	way
+	control  control.Control // all but the meters; nil if there are none
+	meters   []control.Meter
+	pace     *pace
+	observer control.Observer
+}
+
+func compile(cfg Config, topics []control.Topic, old *rules) (*rules, error) {
+	r := &rules{
+		aliases:    make(map[string]control.Topic),
+		named:      make(map[string]bool),
+		views:      make(map[way]*view),
+		paces:      make(map[way]*pace),
+		allowOther: cfg.AllowOtherTopics,
+	}
+	if old != nil {
+		maps.Copy(r.paces, old.paces)
+	}
+	var faults []error
+	fault := func(format string, args ...any) { faults = append(faults, fmt.Errorf("franzhook: "+format, args...)) }
+
+	for _, t := range topics {
+		r.named[t.Name] = true
+	}
+	openedBy := make(map[way]string)
+	for i, t := range topics {
+		alias := cmp.Or(t.Alias, t.Name)
+		if _, taken := r.aliases[alias]; t.Name == "" {
+			fault("topic %d has no Name", i)
+			continue
+		} else if taken {
+			fault("two topics have the alias %q; give each its own", alias)
+			continue
+		} else if alias != t.Name && r.named[alias] {
+			fault("the alias %q is another topic's name; choose a different one", alias)
+			continue
+		}
+		r.aliases[alias] = t
+
+		open := func(direction control.Direction, c control.Control) {
+			if c == nil {
+				return
+			}
+			w := way{t.Name, direction}
+			if other, taken := openedBy[w]; taken {
+				fault("%q and %q both open %s on topic %q; give this client only one of them", other, alias, direction, t.Name)
+			}
+			if control.Audits(c) && (!cfg.AllowAudit || cfg.Observer == nil) {
+				fault("%s on %q is in audit mode, which protects nothing; to allow that, set Config.AllowAudit and Config.Observer", direction, alias)
+			}
+			if r.paces[w] == nil {
+				r.paces[w] = newPace(t.Name)
+			}
+			v := &view{way: w, pace: r.paces[w]}
+			v.control, v.meters = control.Split(c)
+			if cfg.Observer != nil {
+				v.observer = &aliasObserver{cfg.Observer, alias}
+			}
+			openedBy[w], r.views[w] = alias, v
+		}
+		open(control.Produce, t.Produce)
+		open(control.Consume, t.Consume)
+	}
+	return r, errors.Join(faults...)
+}
+
+// start puts the rules' meters in force. Until then, compiling has changed nothing.
+func (r *rules) start() {
+	for w, p := range r.paces {
+		var meters []control.Meter
+		if v := r.views[w]; v != nil {
+			meters = v.meters
+		}
+		p.use(meters)
+	}
+}
+
+// ungoverned is the view of a topic that Config.AllowOtherTopics lets through.
+var ungoverned = new(view)
+
+// byName finds the view of a Kafka topic.
+func (r *rules) byName(topic string, direction control.Direction) (*view, error) {
+	switch v := r.views[way{topic, direction}]; {
+	case v != nil:
+		return v, nil
+	case r.named[topic]:
+		return nil, closed(topic, direction)
+	case r.allowOther:
+		return ungoverned, nil
+	default:
+		return nil, fmt.Errorf("%w: Config.Topics does not name %q; add it, or set Config.AllowOtherTopics", ErrRefused, topic)
+	}
+}
+
+// byAlias finds the view that an alias, or else a Kafka topic's name, stands for.
+func (r *rules) byAlias(alias string, direction control.Direction) (v *view, topic string, err error) {
+	t, ok := r.aliases[alias]
+	if !ok {
+		v, err = r.byName(alias, direction)
+		return v, alias, err
+	}
+	if direction == control.Produce && t.Produce == nil || direction == control.Consume && t.Consume == nil {
+		return nil, alias, closed(alias, direction)
+	}
+	return r.views[way{t.Name, direction}], t.Name, nil
+}
+
+func closed(topic string, direction control.Direction) error {
+	return fmt.Errorf("%w: %q is closed to %s", ErrRefused, topic, direction)
+}
+
+// subscription checks the topics that a new client would consume, and returns
+// the arguments for kgo.ConsumeTopics with the aliases added.
+func (r *rules) subscription(aliases []string, given options) ([]string, error) {
+	var faults []error
+	topics := value[[]string](given, kgo.ConsumeTopics)
+	regex := value[bool](given, kgo.ConsumeRegex)
+	if !regex {
+		partitions := value[map[string]map[int32]kgo.Offset](given, kgo.ConsumePartitions)
+		for _, topic := range slices.Concat(topics, slices.Sorted(maps.Keys(partitions))) {
+			if t, ok := r.aliases[topic]; ok && t.Name != topic {
+				faults = append(faults, fmt.Errorf("franzhook: %w: %q is an alias; put it in Config.Subscribe, or give kgo the name %q", ErrRefused, topic, t.Name))
+			} else if _, err := r.byName(topic, control.Consume); err != nil {
+				faults = append(faults, fmt.Errorf("franzhook: %w", err))
+			}
+		}
+	}
+	for _, alias := range aliases {
+		_, topic, err := r.byAlias(alias, control.Consume)
+		if err != nil {
+			faults = append(faults, fmt.Errorf("franzhook: %w", err))
+		}
+		if regex {
+			topic = "^" + regexp.QuoteMeta(topic) + "$"
+		}
+		topics = append(topics, topic)
+	}
+	return topics, errors.Join(faults...)
+}
+
+// scratch is the memory in which controls see a record. It can be used again.
+type scratch struct {
+	rec     control.Record
+	headers []control.Header
+}
+
+// apply runs the view's controls on r, and changes r only if it passes.
+func (v *view) apply(ctx context.Context, s *scratch, r *kgo.Record, at control.Route, offset int64, sub control.Subject) (control.Decision, error) {
+	var headers []control.Header
+	if len(r.Headers) > 0 {
+		s.headers = s.headers[:0]
+		for _, h := range r.Headers {
+			s.headers = append(s.headers, control.Header(h))
+		}
+		headers = slices.Clip(s.headers)
+	}
+	s.rec = control.Record{
+		Context: ctx, Observer: v.observer, Direction: v.direction,
+		Topic: v.topic, Partition: at.Partition, Offset: offset, Broker: at.Broker, Timestamp: r.Timestamp,
+		Key: r.Key, Value: r.Value, Headers: headers,
+	}
+	d, err := v.control.Apply(&s.rec, sub)
+	if err != nil || d.Verdict != control.Pass {
+		return d, err
+	}
+	r.Key, r.Value = s.rec.Key, s.rec.Value
+	// Compared by content, so that even a control that wrote into the slice it
+	// was given has its way.
+	if !slices.EqualFunc(s.rec.Headers, r.Headers, sameHeader) {
+		r.Headers = make([]kgo.RecordHeader, len(s.rec.Headers))
+		for i, h := range s.rec.Headers {
+			r.Headers[i] = kgo.RecordHeader(h)
+		}
+	}
+	return d, nil
+}
+
+func sameHeader(a control.Header, b kgo.RecordHeader) bool {
+	return a.Key == b.Key && string(a.Value) == string(b.Value) && (a.Value == nil) == (b.Value == nil)
+}
+
+// size is control.Record.Size for a kgo record.
+func size(r *kgo.Record) int64 {
+	n := len(r.Key) + len(r.Value)
+	for i := range r.Headers {
+		n += len(r.Headers[i].Key) + len(r.Headers[i].Value)
+	}
+	return int64(n)
+}
+
+type aliasObserver struct {
+	control.Observer
+	alias string
+}
+
+func (o *aliasObserver) Observe(e control.Event) {
+	e.Alias = o.alias
+	o.Observer.Observe(e)
+}

@@ -1,0 +1,196 @@
+package franzhook
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// spoil makes the current transaction abort, if there is one.
+func (p *producer) spoil(why error) { p.spoiled.CompareAndSwap(nil, &why) }
+
+// whyAbort returns nil if the transaction may commit.
+func (c *Client) whyAbort() error {
+	if why := c.producer.spoiled.Load(); why != nil && c.given.transactional() {
+		return fmt.Errorf("%w: %w", ErrTransactionAborted, *why)
+	}
+	return nil
+}
+
+// BeginTransaction is [kgo.Client.BeginTransaction].
+func (c *Client) BeginTransaction() error {
+	if err := c.inner.BeginTransaction(); err != nil {
+		return err
+	}
+	c.producer.spoiled.Store(nil)
+	return nil
+}
+
+// EndTransaction is [kgo.Client.EndTransaction]. If a record of the transaction
+// was stopped, or gave up waiting for quota, then TryCommit aborts and returns
+// an error that wraps [ErrTransactionAborted] and that record's error.
+func (c *Client) EndTransaction(ctx context.Context, commit kgo.TransactionEndTry) error {
+	why := c.whyAbort()
+	if why == nil || commit == kgo.TryAbort {
+		return c.inner.EndTransaction(ctx, commit)
+	}
+	if err := c.AbortBufferedRecords(ctx); err != nil {
+		return err
+	}
+	if err := c.inner.EndTransaction(ctx, kgo.TryAbort); err != nil {
+		return err
+	}
+	return why
+}
+
+// EndAndBeginTransaction is [kgo.Client.EndAndBeginTransaction], made of this
+// client's Flush, EndTransaction and BeginTransaction.
+func (c *Client) EndAndBeginTransaction(ctx context.Context, _ kgo.EndBeginTxnHow, commit kgo.TransactionEndTry, onEnd func(context.Context, error) error) error {
+	err := c.Flush(ctx)
+	if err == nil {
+		err = c.EndTransaction(ctx, commit)
+	}
+	if err := onEnd(ctx, err); err != nil {
+		return err
+	}
+	return c.BeginTransaction()
+}
+
+// GroupTransactSession is a [kgo.GroupTransactSession] whose records pass
+// through controls: it consumes, transforms and produces exactly once.
+type GroupTransactSession struct {
+	client *Client
+	inner  *kgo.GroupTransactSession
+}
+
+// NewGroupTransactSession is [NewClient] for [kgo.NewGroupTransactSession].
+func NewGroupTransactSession(cfg Config, opts ...kgo.Opt) (*GroupTransactSession, error) {
+	c, opts, err := prepare(cfg, opts, true)
+	if err != nil {
+		return nil, err
+	}
+	inner, err := kgo.NewGroupTransactSession(opts...)
+	if err != nil {
+		return nil, err
+	}
+	return &GroupTransactSession{c, inner}, nil
+}
+
+// Begin is [kgo.GroupTransactSession.Begin].
+func (s *GroupTransactSession) Begin() error { return s.client.BeginTransaction() }
+
+// End is [kgo.GroupTransactSession.End]. It commits the offsets of the records
+// that were polled, dropped or rejected, and of none that is still waiting.
+//
+// If a produced record was stopped, then TryCommit aborts and returns an error
+// that wraps [ErrTransactionAborted]. The session can go on, and as after any
+// abort it polls the same records again.
+func (s *GroupTransactSession) End(ctx context.Context, commit kgo.TransactionEndTry) (committed bool, err error) {
+	var why error
+	if commit == kgo.TryCommit {
+		if err := s.client.Flush(ctx); err != nil {
+			return false, err
+		}
+		if why = s.client.whyAbort(); why != nil {
+			commit = kgo.TryAbort
+		}
+	} else if err := s.client.AbortBufferedRecords(ctx); err != nil {
+		return false, err
+	}
+
+	c := &s.client.consumer
+	committed, err = s.inner.End(beforeTxnCommit(ctx, c.limitTxnCommit), commit)
+	if !committed {
+		c.pauseFor(c.reconcile) // kgo has gone back to the last commit
+	}
+	if err == nil {
+		err = why
+	}
+	return committed, err
+}
+
+// limitTxnCommit takes the records that are still waiting out of a commit of
+// all that kgo has handed over.
+func (c *consumer) limitTxnCommit(req *kmsg.TxnOffsetCommitRequest) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for i := range req.Topics {
+		t := &req.Topics[i]
+		kept := t.Partitions[:0]
+		for _, rp := range t.Partitions {
+			if p := c.partitions[place{t.Topic, rp.Partition}]; p != nil && p.moved {
+				rp.Offset, rp.LeaderEpoch = p.judged.Offset, p.judged.Epoch
+				kept = append(kept, rp)
+			}
+		}
+		t.Partitions = kept
+	}
+	req.Topics = slices.DeleteFunc(req.Topics, func(t kmsg.TxnOffsetCommitRequestTopic) bool { return len(t.Partitions) == 0 })
+}
+
+// beforeTxnCommit is kgo.PreTxnCommitFnContext, except that a function already
+// in ctx still runs, after edit.
+func beforeTxnCommit(ctx context.Context, edit func(*kmsg.TxnOffsetCommitRequest)) context.Context {
+	fn := func(*kmsg.TxnOffsetCommitRequest) error { return nil }
+	return txnCommitContext{ctx, kgo.PreTxnCommitFnContext(context.Background(), fn), edit}
+}
+
+type txnCommitContext struct {
+	context.Context
+	keyed context.Context // has a value for kgo's private key, and no other
+	edit  func(*kmsg.TxnOffsetCommitRequest)
+}
+
+func (c txnCommitContext) Value(key any) any {
+	found := c.Context.Value(key)
+	if c.keyed.Value(key) == nil {
+		return found
+	}
+	return func(req *kmsg.TxnOffsetCommitRequest) error {
+		c.edit(req)
+		if theirs, ok := found.(func(*kmsg.TxnOffsetCommitRequest) error); ok {
+			return theirs(req)
+		}
+		return nil
+	}
+}
+
+// Client returns the session's client. Leave its transactions to the session.
+func (s *GroupTransactSession) Client() *Client { return s.client }
+
+// PollFetches is [Client.PollFetches]. It must not run during Begin or End.
+func (s *GroupTransactSession) PollFetches(ctx context.Context) kgo.Fetches {
+	return s.client.PollFetches(ctx)
+}
+
+// PollRecords is [Client.PollRecords]. It must not run during Begin or End.
+func (s *GroupTransactSession) PollRecords(ctx context.Context, maxPollRecords int) kgo.Fetches {
+	return s.client.PollRecords(ctx, maxPollRecords)
+}
+
+// Produce is [Client.Produce]. It must not run during Begin or End.
+func (s *GroupTransactSession) Produce(ctx context.Context, r *kgo.Record, promise func(*kgo.Record, error)) {
+	s.client.Produce(ctx, r, promise)
+}
+
+// TryProduce is [Client.TryProduce]. It must not run during Begin or End.
+func (s *GroupTransactSession) TryProduce(ctx context.Context, r *kgo.Record, promise func(*kgo.Record, error)) {
+	s.client.TryProduce(ctx, r, promise)
+}
+
+// ProduceSync is [Client.ProduceSync]. It must not run during Begin or End.
+func (s *GroupTransactSession) ProduceSync(ctx context.Context, rs ...*kgo.Record) kgo.ProduceResults {
+	return s.client.ProduceSync(ctx, rs...)
+}
+
+// AllowRebalance is [Client.AllowRebalance].
+func (s *GroupTransactSession) AllowRebalance() { s.client.AllowRebalance() }
+
+// Close is [Client.Close].
+func (s *GroupTransactSession) Close() { s.client.Close() }
+
+// CloseAllowingRebalance is [Client.CloseAllowingRebalance].
+func (s *GroupTransactSession) CloseAllowingRebalance() { s.client.CloseAllowingRebalance() }
