@@ -1,0 +1,10 @@
+package main
+
+func Example() {
+	main()
+	// Output:
+	// wrote {ID:1 Country: Email:one@example.com Cards:[4111111111111111]}
+	// wrote {ID:2 Country:FR Email:two@example.com Cards:[5555555555554444]}
+	// read  {ID:1 Country: Email:*** Cards:[************1111]}
+	// read  {ID:2 Country:FR Email:*** Cards:[************4444]}
+}

@@ -1,0 +1,156 @@
+// Try shows what a policy does to records, with no broker.
+//
+//	go run ./examples/try -policy examples/try/testdata/sluice.yaml -alias orders-eu examples/try/testdata/orders.jsonl
+//
+// It reads the named files, or standard input, and prints each record's outcome:
+// pass, blank (passed wholly redacted), drop, reject or error (no decision).
+// The exit status is 1 if an outcome was not expected, and 2 for a bad policy,
+// flag or input file. Run it with -help for the flags and the forms of input.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice/control"
+	"github.com/sluice/sluice/policy"
+)
+
+const usage = `Usage: try [flags] [file ...]
+
+Forms of input:
+  json     JSON values, each starting on a new line; also Avro's JSON encoding
+  array    one JSON array, whose elements are the values
+  hex      one value on each line, in hexadecimal; for binary Avro
+  base64   likewise, in base64
+  records  JSON objects such as
+             {"key": "k", "headers": {"h": "v"}, "value": {"id": 1}, "want": "drop"}
+           A null value is a tombstone, "hex" in place of "value" gives binary,
+           and "want" overrides -expect.
+
+Flags:
+`
+
+var errUnexpected = errors.New("not every outcome was as expected")
+
+func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
+
+func run(args []string, stdin io.Reader, stdout, stderr io.Writer) (status int) {
+	opts, err := parseFlags(args, stderr)
+	if errors.Is(err, flag.ErrHelp) {
+		return 0
+	} else if err != nil {
+		return 2 // package flag has said why
+	}
+	if err = try(opts, stdin, stdout); err == nil {
+		return 0
+	}
+	fmt.Fprintln(stderr, err)
+	if errors.Is(err, errUnexpected) {
+		return 1
+	}
+	return 2
+}
+
+type options struct {
+	policy, alias, input string
+	direction            control.Direction
+	subject              control.Subject
+	expect               []string
+	check                bool
+	files                []string
+}
+
+func parseFlags(args []string, stderr io.Writer) (options, error) {
+	o := options{input: "json", direction: control.Consume, expect: outcomes[:4], subject: control.Subject{Claims: map[string][]string{}}}
+	flags := flag.NewFlagSet("try", flag.ContinueOnError)
+	flags.SetOutput(stderr)
+	flags.Usage = func() {
+		fmt.Fprint(stderr, usage)
+		flags.PrintDefaults()
+	}
+	flags.StringVar(&o.policy, "policy", "sluice.yaml", "the policy `file`")
+	flags.StringVar(&o.alias, "alias", "", "the virtual `topic`; needed if the policy has several")
+	flags.BoolVar(&o.check, "check", false, "only load the policy, and read no records")
+	flags.StringVar(&o.subject.UserID, "user", "", "the subject's user `id`")
+	flags.StringVar(&o.subject.ClientID, "client", "", "the subject's client `id`")
+	flags.Func("claim", "a token claim of the subject's, as `name=value`; may be repeated", func(s string) error {
+		name, value, ok := strings.Cut(s, "=")
+		if !ok {
+			return errors.New("write it as name=value")
+		}
+		o.subject.Claims[name] = append(o.subject.Claims[name], value)
+		return nil
+	})
+	flags.Func("direction", "the `way` that records go: consume (the default) or produce", func(s string) error {
+		way, err := choose(s, "consume", "produce")
+		if way == "produce" {
+			o.direction = control.Produce
+		}
+		return err
+	})
+	flags.Func("input", "the `form` of input (default json)", func(s string) (err error) {
+		o.input, err = choose(s, "json", "array", "hex", "base64", "records")
+		return err
+	})
+	flags.Func("expect", "the `outcomes` to allow, with commas between (default pass,blank,drop,reject)", func(s string) error {
+		o.expect = nil
+		for word := range strings.SplitSeq(s, ",") {
+			outcome, err := choose(word, outcomes...)
+			if err != nil {
+				return err
+			}
+			o.expect = append(o.expect, outcome)
+		}
+		return nil
+	})
+	err := flags.Parse(args)
+	o.files = flags.Args()
+	return o, err
+}
+
+func choose(word string, among ...string) (string, error) {
+	if word = strings.ToLower(strings.TrimSpace(word)); !slices.Contains(among, word) {
+		return "", fmt.Errorf("%q is not one of %s", word, strings.Join(among, ", "))
+	}
+	return word, nil
+}
+
+func try(o options, stdin io.Reader, out io.Writer) error {
+	p, err := policy.Load(o.policy)
+	if err != nil {
+		return err
+	}
+	if o.check {
+		fmt.Fprintln(out, o.policy, "has no faults")
+		return nil
+	}
+	if topics := p.Topics(); o.alias == "" && len(topics) == 1 {
+		o.alias = topics[0].Alias
+	}
+	topic, err := p.Topic(o.alias)
+	if err != nil {
+		return fmt.Errorf("%w; choose one with -alias", err)
+	}
+	t := trial{options: o, out: out, topic: topic.Name, control: topic.Consume, counts: map[string]int{}}
+	if o.direction == control.Produce {
+		t.control = topic.Produce
+	}
+	if t.control == nil {
+		return fmt.Errorf("the policy closes %s to %s; see -direction", topic.Alias, o.direction)
+	}
+
+	samples, err := readSamples(o.files, stdin, o.input)
+	if err != nil {
+		return err
+	}
+	for _, s := range samples {
+		t.apply(s)
+	}
+	return t.finish()
+}

@@ -1,0 +1,155 @@
+package policy
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v5"
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+	"go.yaml.in/yaml/v3"
+)
+
+const editorSchema = "sluice.schema.json"
+
+// shapes are keyed by their definitions in the editor schema.
+var shapes = map[string]shape{
+	"": policyShape, "topic": topicShape, "schema": schemaShape, "registry": registryShape, "tls": tlsShape, "limits": limitsShape,
+	"produce": produceShape, "consume": consumeShape, "quota": quotaShape, "rule": ruleShape, "mask": maskShape,
+	"exempt": exemptShape, "condition": conditionShape,
+}
+
+func sorted[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+// keywords are keyed by definition and property.
+var keywords = map[[2]string][]string{
+	{"topic", "format"}: sorted(formats), {"topic", "framing"}: sorted(framings),
+	{"produce", "mode"}: sorted(audits), {"consume", "mode"}: sorted(audits),
+	{"consume", "tombstones"}: sorted(passesTombstones), {"consume", "unredactable"}: sorted(rejects),
+	{"quota", "per"}: sorted(scopes), {"rule", "hash"}: sorted(algorithms),
+}
+
+func TestEditorSchemaHasTheLoadersKeysAndKeywords(t *testing.T) {
+	root := gjson.ParseBytes(readFile(t, editorSchema))
+	definitions := root.Get("definitions").Map()
+	definitions[""] = root
+	if got, want := sorted(definitions), sorted(shapes); !slices.Equal(got, want) {
+		t.Fatalf("definitions %q, want %q", got, want)
+	}
+	for name, s := range shapes {
+		properties := definitions[name].Get("properties").Map()
+		if got, want := sorted(properties), slices.Sorted(slices.Values(s.keys)); !slices.Equal(got, want) {
+			t.Errorf("%s has %q, want %q", s.name, got, want)
+		}
+		for key, property := range properties {
+			var words []string
+			for _, word := range property.Get("enum").Array() {
+				words = append(words, word.Str)
+			}
+			if slices.Sort(words); !slices.Equal(words, keywords[[2]string{name, key}]) {
+				t.Errorf("%s in %s has the keywords %q", key, s.name, words)
+			}
+		}
+	}
+}
+
+func TestFrozenPolicyAndManualHaveEveryKeyAndKeyword(t *testing.T) {
+	frozen, manual := string(readFile(t, "testdata/v1/policy.yaml")), string(readFile(t, "../docs/policy.md"))
+	check := func(word, inPolicy string) {
+		if !strings.Contains(frozen, inPolicy) {
+			t.Errorf("the frozen policy lacks %s", inPolicy)
+		}
+		if !strings.Contains(manual, "`"+word+"`") {
+			t.Errorf("the manual lacks %s", word)
+		}
+	}
+	for _, s := range shapes {
+		for _, key := range s.keys {
+			check(key, key+":")
+		}
+	}
+	for place, words := range keywords {
+		for _, word := range words {
+			check(word, place[1]+": "+word)
+		}
+	}
+}
+
+// Each value in the frozen policy is in turn deleted, given each other type and,
+// if it is a mapping, given an unknown key.
+func TestEditorSchemaAgreesWithTheLoader(t *testing.T) {
+	editor := jsonschema.MustCompileString(editorSchema, string(readFile(t, editorSchema)))
+	dir, _ := frozenFiles(t)
+	var frozen map[string]any
+	if err := yaml.Unmarshal(readFile(t, "testdata/v1/policy.yaml"), &frozen); err != nil {
+		t.Fatal(err)
+	}
+	judge := func(text []byte) (faults []*Error, editorErr error) {
+		var doc any
+		if err := json.Unmarshal(text, &doc); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := sealedLoader(dir).load(text); err != nil {
+			for _, f := range faultsOf(err) {
+				if !errors.Is(f, errSealed) {
+					faults = append(faults, f)
+				}
+			}
+		}
+		return faults, editor.Validate(doc)
+	}
+
+	tried := 0
+	for _, topic := range frozen["topics"].([]any) {
+		base := must(json.Marshal(map[string]any{"version": 1, "topics": []any{topic}}))
+		base = bytes.Replace(base, []byte(`"$.pay","replace":0`), []byte(`"$.pay","replace":0.0`), 1) // Marshal made an integer of it
+		if faults, editorErr := judge(base); editorErr != nil || faults != nil {
+			t.Fatalf("%s\neditor: %v\nloader: %v", base, editorErr, faults)
+		}
+		walk(gjson.ParseBytes(base), "", func(path string) {
+			mutants := [][]byte{must(sjson.DeleteBytes(base, path))}
+			for _, other := range []string{`null`, `"x"`, `""`, `1`, `0`, `-1.5`, `true`, `false`, `[]`, `["x"]`, `{}`} {
+				mutants = append(mutants, must(sjson.SetRawBytes(base, path, []byte(other))))
+			}
+			if gjson.GetBytes(base, path).IsObject() {
+				mutants = append(mutants, must(sjson.SetBytes(base, path+".zzz", true)))
+			}
+			for _, mutant := range mutants {
+				tried++
+				faults, editorErr := judge(mutant)
+				if editorErr != nil && faults == nil {
+					t.Errorf("%s: only the editor refuses %s: %v", path, mutant, editorErr)
+				}
+				if editorErr == nil && slices.ContainsFunc(faults, withinAnEditorsReach) {
+					t.Errorf("%s: only the loader refuses %s: %v", path, mutant, faults)
+				}
+			}
+		})
+	}
+	if tried < 2000 {
+		t.Errorf("only %d policies were tried", tried)
+	}
+}
+
+// withinAnEditorsReach is false for a fault that takes the topic's schema, or a control, to find.
+func withinAnEditorsReach(f *Error) bool {
+	return f.Err == nil && !strings.Contains(f.Problem, "give the topic one") && !strings.Contains(f.Problem, "framing is Avro's")
+}
+
+func walk(v gjson.Result, prefix string, visit func(path string)) {
+	if v.Type != gjson.JSON {
+		return
+	}
+	v.ForEach(func(key, member gjson.Result) bool {
+		path := fmt.Sprint(prefix, key)
+		visit(path)
+		walk(member, path+".", visit)
+		return true
+	})
+}

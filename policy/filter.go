@@ -1,0 +1,187 @@
+package policy
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/sluice/sluice/control"
+	"github.com/sluice/sluice/filter"
+)
+
+var passesTombstones = map[string]bool{"drop": false, "pass": true}
+
+// filter returns nil if the direction has none.
+func (l *loader) filter(o object, p payload) control.Control {
+	l.beside(o, "tombstones", "filter")
+	cfg := filter.Config{Payload: p.Payload, PassTombstones: keyword(l, o.get("tombstones"), passesTombstones)}
+	n, r, ok := o.get("filter"), conditionReader{loader: l}, false
+	if cfg.Keep, ok = r.condition(n, false); !ok {
+		return nil
+	}
+	c, err := filter.New(cfg)
+	l.failed(err, n.line, r.leafLines)
+	return c
+}
+
+type conditionReader struct {
+	*loader
+	leafLines []int // in the order in which package filter counts its leaves
+}
+
+// condition leaves out the parts that have faults, and reports whether any
+// are left.
+func (r *conditionReader) condition(n *node, negated bool) (c filter.Condition, ok bool) {
+	o := r.object(n, conditionShape)
+	key := r.oneOf(o, conditionKeys...)
+	r.beside(o, "lenient", "path")
+	switch key {
+	case "":
+		return c, false
+	case "path", "header", "key":
+		return r.leaf(o, key, negated)
+	}
+
+	for _, test := range testKeys {
+		if stray := o.get(test); stray != nil {
+			r.fault(stray.line, "%s stands beside %s; put it beside a path, header or key", test, key)
+		}
+	}
+	if key == "not" {
+		if c, ok = r.condition(o.get(key), !negated); ok {
+			c = filter.Not(c)
+		}
+		return c, ok
+	}
+	var parts []filter.Condition
+	for _, item := range r.filledList(o.get(key)) {
+		if part, ok := r.condition(item, negated); ok {
+			parts = append(parts, part)
+		}
+	}
+	if key == "all" {
+		return filter.All(parts...), len(parts) > 0
+	}
+	return filter.Any(parts...), len(parts) > 0
+}
+
+func (r *conditionReader) leaf(o object, key string, negated bool) (c filter.Condition, ok bool) {
+	var (
+		name         string
+		lenient      bool
+		tests, lists []filter.Test
+	)
+	if !r.sound(func() {
+		if key == "key" {
+			r.mustBeTrue(o.get(key))
+		} else {
+			name = r.text(o.get(key))
+		}
+		tests, lists, lenient = r.tests(o), r.in(o.get("in")), r.flag(o.get("lenient"))
+		if !slices.ContainsFunc(testKeys, func(test string) bool { return o.get(test) != nil }) && !o.doubtful {
+			r.fault(o.line, "%s has no test; add %s", key, either(testKeys))
+		}
+		if negated && len(lists) > 1 {
+			r.fault(o.get("in").line, "not cannot negate a list of mixed types, since a comparison across types is unknown rather than false; list values of one type")
+		}
+	}) || o.doubtful {
+		return c, false
+	}
+
+	on := func(tests ...filter.Test) filter.Condition {
+		r.leafLines = append(r.leafLines, o.line)
+		switch {
+		case key == "path" && lenient:
+			return filter.Lenient(filter.Path(name, tests...))
+		case key == "path":
+			return filter.Path(name, tests...)
+		case key == "header":
+			return filter.Header(name, tests...)
+		default:
+			return filter.Key(tests...)
+		}
+	}
+	if len(lists) <= 1 {
+		return on(slices.Concat(lists, tests)...), true
+	}
+	var byType []filter.Condition
+	for _, list := range lists {
+		byType = append(byType, on(append([]filter.Test{list}, tests...)...))
+	}
+	return filter.Any(byType...), true
+}
+
+// tests reads every test but in.
+func (l *loader) tests(o object) (tests []filter.Test) {
+	for _, key := range testKeys {
+		if n := o.get(key); n != nil && key != "in" {
+			tests = append(tests, l.test(n))
+		}
+	}
+	return tests
+}
+
+func (l *loader) test(n *node) filter.Test {
+	switch n.name {
+	case "equals":
+		return literal(l, n, filter.Equals, filter.Equals, filter.Equals)
+	case "gt":
+		return literal(l, n, filter.Gt, filter.Gt, filter.Gt)
+	case "gte":
+		return literal(l, n, filter.Gte, filter.Gte, filter.Gte)
+	case "lt":
+		return literal(l, n, filter.Lt, filter.Lt, filter.Lt)
+	case "lte":
+		return literal(l, n, filter.Lte, filter.Lte, filter.Lte)
+	case "matches":
+		return filter.Matches(l.text(n))
+	case "exists":
+		return filter.Exists(l.flag(n))
+	default:
+		return l.equalsSubject(n)
+	}
+}
+
+func (l *loader) equalsSubject(n *node) (none filter.Test) {
+	part, claim, dotted := strings.Cut(n.text, ".")
+	switch part = fold(part); {
+	case part == "userid" && !dotted:
+		return filter.EqualsUserID()
+	case part == "clientid" && !dotted:
+		return filter.EqualsClientID()
+	case part == "claims" && claim != "":
+		return filter.EqualsClaim(claim)
+	}
+	l.fault(n.line, "equalsSubject must be userId, clientId or claims.NAME")
+	return none
+}
+
+// in returns one test for each type of value in the list.
+func (l *loader) in(n *node) (lists []filter.Test) {
+	var (
+		texts   []string
+		numbers []json.Number
+		flags   []bool
+	)
+	for _, item := range l.filledList(n) {
+		switch {
+		case !l.isLiteral(item):
+		case item.kind == numberKind:
+			numbers = append(numbers, json.Number(item.text))
+		case item.kind == boolKind:
+			flags = append(flags, item.isTrue())
+		default:
+			texts = append(texts, item.text)
+		}
+	}
+	if texts != nil {
+		lists = append(lists, filter.In(texts...))
+	}
+	if numbers != nil {
+		lists = append(lists, filter.In(numbers...))
+	}
+	if flags != nil {
+		lists = append(lists, filter.In(flags...))
+	}
+	return lists
+}

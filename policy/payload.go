@@ -1,0 +1,142 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/sluice/sluice/control"
+	"github.com/sluice/sluice/schema"
+	"github.com/sluice/sluice/schema/avro"
+)
+
+var (
+	formats  = map[string]schema.Format{"json": schema.JSON, "avro-binary": schema.AvroBinary, "avro-json": schema.AvroJSON}
+	framings = map[string]schema.Framing{"none": schema.Unframed, "confluent": schema.Confluent, "single-object": schema.SingleObject}
+)
+
+// payload is how a topic's values are read. If that has a fault, schemaless JSON
+// stands in, so that the rules' own faults are still found.
+type payload struct {
+	schema.Payload
+	broken bool
+}
+
+func (l *loader) payload(topic object) payload {
+	var p schema.Payload
+	limits := l.object(topic.get("limits"), limitsShape)
+	p.Limits = schema.Limits{
+		Bytes: l.count(limits.get("bytes"), 1), Depth: l.count(limits.get("depth"), 1),
+		Digits: l.count(limits.get("digits"), 1), Work: l.count(limits.get("work"), 1),
+	}
+	known := l.sound(func() { p.Format = keyword(l, topic.get("format"), formats) })
+	framed := l.sound(func() { p.Framing = keyword(l, topic.get("framing"), framings) })
+
+	source := topic.get("schema")
+	switch {
+	case source == nil && topic.doubtful: // the unknown key may be schema, misspelt
+		return payload{broken: true}
+	case source == nil && p.Format != schema.JSON:
+		l.fault(topic.get("format").line, "Avro cannot be read without a schema; give the topic one, such as schema: {file: order.avsc}")
+		return payload{broken: true}
+	case source == nil && p.Framing == schema.SingleObject:
+		l.fault(topic.get("framing").line, "single-object framing is Avro's; set format: avro-binary and a schema, or choose another framing")
+		return payload{broken: true}
+	case source == nil:
+		return payload{Payload: p, broken: !known}
+	}
+
+	o := l.object(source, schemaShape)
+	if p.Schema = l.schema(o, p.Format, known); p.Schema == nil || !framed {
+		return payload{broken: true}
+	}
+	// Every control checks that format, framing and schema go together. Ask one
+	// now, so that a fault is told once, and even if no control is used.
+	if _, err := schema.Filter(p); err != nil {
+		l.payloadFailed(err, source.line)
+		return payload{broken: true}
+	}
+	return payload{Payload: p}
+}
+
+func (l *loader) payloadFailed(err error, line int) {
+	before := len(l.faults)
+	l.failed(err, line, nil)
+	for _, f := range l.faults[before:] {
+		if c, ok := errors.AsType[*control.ConfigError](f.Err); ok {
+			f.Problem = c.Problem // without the name of the control that was asked
+		}
+	}
+}
+
+// schema returns nil after a fault. If the format is not known, it only checks
+// the keys.
+func (l *loader) schema(o object, format schema.Format, known bool) *schema.Schema {
+	key := l.oneOf(o, schemaShape.keys...)
+	n := o.get(key)
+	var (
+		texts []string
+		read  func() (*schema.Schema, error)
+	)
+	if n == nil || !l.sound(func() {
+		switch key {
+		case "file":
+			texts = l.schemaFiles(n, format != schema.JSON || !known)
+			read = func() (*schema.Schema, error) {
+				if format == schema.JSON {
+					return schema.Load(texts[0])
+				}
+				return avro.Load(texts[0], texts[1:]...)
+			}
+		case "inline":
+			texts = []string{l.text(n)}
+			read = func() (*schema.Schema, error) {
+				if format == schema.JSON {
+					return schema.Parse(texts[0])
+				}
+				return avro.Parse(texts[0])
+			}
+		default:
+			texts, read = n.flatten(), l.registry(l.object(n, registryShape))
+		}
+	}) || !known {
+		return nil
+	}
+
+	id := fmt.Sprintf("%s %t %q", key, format == schema.JSON, texts)
+	loaded, ok := l.schemas[id]
+	if !ok {
+		loaded.schema, loaded.err = read()
+		l.schemas[id] = loaded
+	}
+	l.failed(loaded.err, n.line, nil)
+	return loaded.schema
+}
+
+type loadedSchema struct {
+	schema *schema.Schema
+	err    error
+}
+
+func (l *loader) schemaFiles(n *node, several bool) []string {
+	entries := []*node{n}
+	if n.kind == listKind {
+		entries = l.filledList(n)
+	}
+	if len(entries) > 1 && !several {
+		l.fault(n.line, "only Avro takes several files; set format, or name the root JSON Schema and let its $ref reach the others")
+	}
+	paths := l.texts(entries)
+	for i, path := range paths {
+		paths[i] = l.locate(path)
+	}
+	return paths
+}
+
+// flatten returns the keys and scalars in n, in order.
+func (n *node) flatten() []string {
+	texts := []string{n.name, n.text}
+	for _, item := range n.items {
+		texts = append(texts, item.flatten()...)
+	}
+	return texts
+}

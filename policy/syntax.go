@@ -1,0 +1,127 @@
+package policy
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const (
+	maxFileBytes  = 4 << 20
+	byteOrderMark = "\uFEFF"
+)
+
+// parse returns the one document in text, or nil after a fault.
+func (l *loader) parse(text []byte) *node {
+	if len(text) > maxFileBytes {
+		l.fault(1, "the policy is larger than %d MiB; split it", maxFileBytes>>20)
+		return nil
+	}
+	// The YAML parser refuses some JSON, such as a surrogate pair.
+	if body := bytes.TrimPrefix(text, []byte(byteOrderMark)); utf8.Valid(body) && json.Valid(body) {
+		return l.expand(jsonDocument(body))
+	}
+
+	var root *yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var doc yaml.Node
+		err := decoder.Decode(&doc)
+		switch {
+		case errors.Is(err, io.EOF) && root == nil:
+			l.fault(1, "the policy is empty; it needs version and topics")
+			return nil
+		case errors.Is(err, io.EOF):
+			return l.expand(root)
+		case err != nil:
+			l.syntaxFault(err, text)
+			return nil
+		case doc.Content[0].Tag == "!!null": // a stray ---
+		case root != nil:
+			l.fault(doc.Line, "a second YAML document starts here; move its topics into the first")
+			return nil
+		default:
+			root = doc.Content[0]
+		}
+	}
+}
+
+var (
+	syntaxError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
+	// The YAML library counts the lines of these errors from 0, and of others from 1.
+	grammarError  = regexp.MustCompile(`^did not find expected (',' or|key|'-' indicator|node content|<document start>)`)
+	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
+)
+
+func (l *loader) syntaxFault(err error, text []byte) {
+	parts := syntaxError.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(parts[1]) // 0 if there is none
+	problem := parts[2]
+	lineAt := func(offset int) int { return 1 + bytes.Count(text[:max(offset, 0)], []byte("\n")) }
+
+	remedy := `check the indentation, and put quotes around text that starts with * or holds any of [ ] { } , : #`
+	if grammarError.MatchString(problem) {
+		line++
+		problem += " in what starts on this line"
+	}
+	switch anchor := unknownAnchor.FindStringSubmatch(problem); {
+	case anchor != nil:
+		line = lineAt(bytes.Index(text, []byte("*"+anchor[1])))
+		remedy = "define the anchor above its first use, or put quotes around text that starts with *"
+	case strings.Contains(problem, "UTF-") || strings.Contains(problem, "control characters"):
+		line = lineAt(bytes.IndexFunc(text, func(r rune) bool { return r == utf8.RuneError || (r < ' ' && !strings.ContainsRune("\t\r\n", r)) }))
+		remedy = "save the file as plain UTF-8 text"
+	case strings.Contains(problem, "escape") || strings.Contains(problem, "hexdecimal"):
+		remedy = "write a backslash twice, or use single quotes"
+	case strings.Contains(problem, "cannot start any token") || strings.Contains(problem, "tab character"):
+		remedy = "indent with spaces rather than tabs, and put quotes around text that starts with @, % or `"
+	}
+	l.fault(max(line, 1), "not valid YAML or JSON: %s; %s", problem, remedy)
+}
+
+// jsonDocument returns valid JSON as the YAML that means the same.
+func jsonDocument(text []byte) *yaml.Node {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	open := []*yaml.Node{{}}
+	line, counted := 1, int64(0)
+	for {
+		token, err := decoder.Token()
+		if err != nil { // the text is valid, so this is its end
+			return open[0].Content[0]
+		}
+		line += bytes.Count(text[counted:decoder.InputOffset()], []byte("\n"))
+		counted = decoder.InputOffset()
+
+		n, parent := &yaml.Node{Kind: yaml.ScalarNode, Line: line}, open[len(open)-1]
+		switch token := token.(type) {
+		case json.Delim:
+			if token == '}' || token == ']' {
+				open = open[:len(open)-1]
+				continue
+			}
+			if n.Kind = yaml.SequenceNode; token == '{' {
+				n.Kind = yaml.MappingNode
+			}
+			open = append(open, n)
+		case string:
+			n.Tag, n.Value, n.Style = "!!str", token, yaml.DoubleQuotedStyle
+		case bool:
+			n.Tag, n.Value = "!!bool", strconv.FormatBool(token)
+		case json.Number:
+			n.Tag, n.Value = "!!float", string(token)
+			if i := strings.IndexAny(n.Value, ".eE"); i >= 0 && n.Value[i] != '.' {
+				n.Value = n.Value[:i] + ".0" + n.Value[i:] // 1e3 is in doubt only in YAML
+			}
+		default:
+			n.Tag = "!!null"
+		}
+		parent.Content = append(parent.Content, n)
+	}
+}

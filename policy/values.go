@@ -1,0 +1,199 @@
+package policy
+
+import (
+	"encoding/json"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// The readers in this file give the zero value for a nil node, and after a
+// fault. None quotes text from the file that could be a misplaced secret.
+
+// is reports whether n is there and of that kind.
+func (l *loader) is(n *node, want kind) bool {
+	if n == nil || n.kind == want {
+		return n != nil
+	}
+	var remedy string
+	switch {
+	case want == textKind && (n.kind == nullKind || n.kind == numberKind || n.kind == boolKind):
+		remedy = "write the text in quotes"
+	case want == textKind:
+		remedy = "write one piece of text, in quotes if it starts with [ or {"
+	case want == listKind:
+		remedy = "put the entries in [ ], or start each with a dash"
+	case want == mappingKind && n.kind == nullKind:
+		remedy = "indent its keys below it, write {} for none, or remove it"
+	case want == mappingKind:
+		remedy = "write it as {key: value}, or indent its keys below it with no dash"
+	case want == numberKind:
+		remedy = "write it with digits alone, without quotes or a unit"
+	default:
+		remedy = "write one of those two words, without quotes"
+	}
+	l.fault(n.line, "%s is %s where it must be %s; %s", n.name, n.kind, want, remedy)
+	return false
+}
+
+func (l *loader) list(n *node) []*node {
+	if !l.is(n, listKind) {
+		return nil
+	}
+	return n.items
+}
+
+// filledList is a list that makes no sense without entries.
+func (l *loader) filledList(n *node) []*node {
+	if n != nil && n.kind == listKind && len(n.items) == 0 {
+		l.fault(n.line, "%s is an empty list; give it an entry", n.name)
+	}
+	return l.list(n)
+}
+
+// text is text that is not empty.
+func (l *loader) text(n *node) string {
+	if !l.is(n, textKind) {
+		return ""
+	}
+	if n.text == "" {
+		l.fault(n.line, "%s is empty text; fill it in, or remove it", n.name)
+	}
+	return n.text
+}
+
+func (l *loader) texts(nodes []*node) (texts []string) {
+	for _, n := range nodes {
+		texts = append(texts, l.text(n))
+	}
+	return texts
+}
+
+func (l *loader) flag(n *node) bool { return l.is(n, boolKind) && n.isTrue() }
+
+func (n *node) isTrue() bool { return strings.EqualFold(n.text, "true") }
+
+// mustBeTrue reads a key, such as remove, whose presence is what counts.
+func (l *loader) mustBeTrue(n *node) {
+	if l.is(n, boolKind) && !n.isTrue() {
+		l.fault(n.line, "%s can only be true; leave it out otherwise", n.name)
+	}
+}
+
+func keyword[T any](l *loader, n *node, words map[string]T) (meaning T) {
+	if n == nil {
+		return meaning
+	}
+	for word, meaning := range words {
+		if n.kind == textKind && fold(n.text) == fold(word) {
+			return meaning
+		}
+	}
+	l.fault(n.line, "%s must be %s", n.name, either(slices.Sorted(maps.Keys(words))))
+	return meaning
+}
+
+var leadingZero = regexp.MustCompile(`^[-+]?0[0-9a-zA-DF-Z]`)
+
+// amount reads a setting that can only be a number, so 1e3 and 1_000 are in no
+// doubt. 010 still is: YAML 1.1 takes it for 8.
+func (l *loader) amount(n *node) (float64, bool) {
+	if !l.is(n, numberKind) {
+		return 0, false
+	}
+	digits := strings.ReplaceAll(n.text, "_", "")
+	v, err := strconv.ParseFloat(digits, 64)
+	if err != nil || leadingZero.MatchString(digits) {
+		l.fault(n.line, "%s must be a finite decimal number with no leading zero", n.name)
+		return 0, false
+	}
+	return v, true
+}
+
+func (l *loader) count(n *node, least int) int {
+	v, ok := l.amount(n)
+	if ok && (v != math.Trunc(v) || v < float64(least) || v > math.MaxInt32) {
+		l.fault(n.line, "%s must be a whole number from %d to %d", n.name, least, math.MaxInt32)
+		return 0
+	}
+	return int(v)
+}
+
+func (l *loader) rate(n *node) float64 {
+	v, ok := l.amount(n)
+	if ok && v <= 0 {
+		l.fault(n.line, "%s must be above zero; leave it out for no limit, or leave the direction out to close it", n.name)
+		return 0
+	}
+	return v
+}
+
+func (l *loader) duration(n *node) time.Duration {
+	if n == nil {
+		return 0
+	}
+	d, err := time.ParseDuration(n.text)
+	if err != nil || d <= 0 {
+		l.fault(n.line, "%s must be a time above zero with its unit, such as 500ms, 30s or 2m", n.name)
+		return 0
+	}
+	return d
+}
+
+var usualVariable = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
+
+// secret returns the value of the environment variable that n names.
+func (l *loader) secret(n *node) string {
+	name := l.text(n)
+	if name == "" {
+		return ""
+	}
+	value := l.getenv(name)
+	switch {
+	case value != "":
+	case usualVariable.MatchString(name):
+		l.fault(n.line, "%s: the environment variable %s is not set, or is empty; set it", n.name, name)
+	default:
+		l.fault(n.line, "%s names no environment variable that is set; it takes the bare name of one, not the secret itself", n.name)
+	}
+	return value
+}
+
+var oldBoolean = regexp.MustCompile(`(?i)^(yes|no|on|off)$`)
+
+// isLiteral reports whether n is a value for a rule to write or compare. Its type
+// is part of its meaning, so a spelling on which YAML readers differ is a fault.
+func (l *loader) isLiteral(n *node) bool {
+	switch {
+	case n.kind == nullKind:
+		l.fault(n.line, "%s is empty; give it text, a number, true or false, and put quotes around text such as \"#\" or \"null\"", n.name)
+	case n.kind == listKind || n.kind == mappingKind:
+		l.fault(n.line, "%s is %s where it must be text, a number, true or false; put quotes around text that starts with [ or {", n.name, n.kind)
+	case n.kind == textKind && n.bare && oldBoolean.MatchString(n.text):
+		l.fault(n.line, "%s: %s could be text or a boolean; write %[2]q, or true or false", n.name, n.text)
+	case n.kind == numberKind && (!jsonNumber.MatchString(n.text) || (strings.ContainsAny(n.text, "eE") && !strings.Contains(n.text, "."))):
+		l.fault(n.line, "%s: %s could be text or a number; write %[2]q, or a plain number such as 7, 0.5 or 1.0e3", n.name, n.text)
+	default:
+		return true
+	}
+	return false
+}
+
+// literal hands n to the function for its type. A number goes as it was written,
+// so it stays exact, and 0 stays apart from 0.0.
+func literal[T any](l *loader, n *node, text func(string) T, number func(json.Number) T, flag func(bool) T) (made T) {
+	switch {
+	case !l.isLiteral(n):
+		return made
+	case n.kind == numberKind:
+		return number(json.Number(n.text))
+	case n.kind == boolKind:
+		return flag(n.isTrue())
+	default:
+		return text(n.text)
+	}
+}
