@@ -1,0 +1,63 @@
+package main
+
+import (
+	"encoding/gob"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// A delivery is a record as an application got it.
+type delivery struct {
+	Key, Value []byte
+	Headers    []kgo.RecordHeader
+}
+
+func deliveryOf(r *kgo.Record) delivery { return delivery{r.Key, r.Value, r.Headers} }
+
+// An entry is what a member did with one poll. Writing it is the member's
+// "processing": a record that is in no entry was never processed.
+type entry struct {
+	Deliveries []delivery
+	// Errors are the texts of the poll's errors. Outages of them blame the registry.
+	Errors  []string
+	Outages int
+}
+
+// newJournal opens a file for one life of one member. Entries are not buffered,
+// so they outlive a kill.
+func newJournal(dir string) (*gob.Encoder, error) {
+	f, err := os.CreateTemp(dir, "*.journal")
+	return gob.NewEncoder(f), err
+}
+
+// readJournals gives each entry in dir to visit, but for one that a kill cut short.
+func readJournals(dir string, visit func(entry)) error {
+	files, err := filepath.Glob(filepath.Join(dir, "*.journal"))
+	for _, name := range files {
+		err = errors.Join(err, readJournal(name, visit))
+	}
+	return err
+}
+
+func readJournal(name string, visit func(entry)) error {
+	f, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer f.Close() //nolint:errcheck // only read
+	for decoder := gob.NewDecoder(f); ; {
+		var e entry
+		switch err := decoder.Decode(&e); {
+		case err == nil:
+			visit(e)
+		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+			return nil
+		default:
+			return err
+		}
+	}
+}

@@ -1,0 +1,157 @@
+package main
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+const (
+	partitions = 9
+
+	// secret starts every value that must be redacted, and keyPrefix every key.
+	secret    = "SECRET"
+	keyPrefix = "key#"
+
+	customerHeader = "x-customer"
+
+	// A version of the orders' schema has its number as its id. These are not versions.
+	foreignSchemaID = 900
+	unknownSchemaID = 901
+)
+
+// fate is what the policy must do with an order.
+type fate uint8
+
+const (
+	kept fate = iota
+	filtered
+	// The rest are bad records, each in its own way.
+	cutShort
+	surplus
+	unframed
+	foreignSchema
+	unknownSchema
+)
+
+func (f fate) bad() bool { return f > filtered }
+
+// An order is one record of the run. Its bytes follow from these fields, and
+// are made here with no help from the code under test.
+type order struct {
+	id        int
+	fate      fate
+	partition int32
+	// The producer fills in these.
+	version int
+	offset  int64
+}
+
+// planOrders returns n orders, or one more if n is odd. Exactly half are
+// filtered, in runs from one record to more than a poll; every partition ends in
+// such a run; and about one in a hundred of the others is bad.
+func planOrders(seed uint64, n int) []order {
+	const tail = 20 * partitions
+	random := rand.New(rand.NewPCG(seed, 0))
+	var orders []order
+	for left := (n + 1) / 2; left > 0; {
+		run := left
+		if left > tail {
+			run = min(left-tail, []int{1, 1, 1, 1, 2, 3, 5, 8, 50, 400}[random.IntN(10)])
+		}
+		left -= run
+		for i := range 2 * run {
+			o := order{id: len(orders), partition: random.Int32N(partitions)}
+			switch {
+			case i >= run:
+				o.fate = filtered
+			case random.IntN(20000) == 0 || o.id == 0:
+				o.fate = unknownSchema // rare, as it holds up its partition for the grace period
+			case random.IntN(100) == 0:
+				o.fate = cutShort + fate(random.IntN(4))
+			}
+			if left == 0 {
+				o.partition = int32(i % partitions)
+			}
+			orders = append(orders, o)
+		}
+	}
+	return orders
+}
+
+// orderSchema returns a version of the schema, counted from one. Each version
+// adds a field before the redacted ones, so a record read with another version's
+// schema goes wrong.
+func orderSchema(version int) string {
+	var added strings.Builder
+	for v := 1; v < version; v++ {
+		fmt.Fprintf(&added, `{"name":"note%d","type":"string","default":""},`, v)
+	}
+	return `{"type":"record","name":"Order","fields":[{"name":"id","type":"long"},` + added.String() +
+		`{"name":"region","type":"string"},{"name":"ssn","type":"string"},` +
+		`{"name":"email","type":"string","confluent:tags":["PII"]},` +
+		`{"name":"cards","type":{"type":"array","items":"string"}}]}`
+}
+
+// produced returns the record as it goes to the topic.
+func (o order) produced() *kgo.Record {
+	card := fmt.Sprintf("%s-card-%08d", secret, o.id)
+	rec := o.record(fmt.Sprint(secret, "-ssn-", o.id), o.email(), card)
+	switch o.fate {
+	case cutShort:
+		rec.Value = rec.Value[:len(rec.Value)-3]
+	case surplus:
+		rec.Value = append(rec.Value, secret...)
+	case unframed:
+		rec.Value = slices.Concat([]byte{1}, rec.Value[5:])
+	case foreignSchema:
+		binary.BigEndian.PutUint32(rec.Value[1:], foreignSchemaID)
+	case unknownSchema:
+		binary.BigEndian.PutUint32(rec.Value[1:], unknownSchemaID)
+	}
+	return rec
+}
+
+// redacted returns a kept record as the application must get it.
+func (o order) redacted() *kgo.Record {
+	sum := sha256.Sum256([]byte(o.email()))
+	card := fmt.Sprintf("%s%04d", strings.Repeat("*", len(secret+"-card-0000")), o.id%10000)
+	return o.record("***", hex.EncodeToString(sum[:]), card)
+}
+
+func (o order) email() string { return fmt.Sprint(secret, "-", o.id, "@example.com") }
+
+func (o order) record(ssn, email, card string) *kgo.Record {
+	value := binary.BigEndian.AppendUint32([]byte{0}, uint32(o.version))
+	text := func(s string) { value = append(binary.AppendVarint(value, int64(len(s))), s...) }
+
+	value = binary.AppendVarint(value, int64(o.id))
+	for range o.version - 1 {
+		text("EU") // what a filter with the wrong version would take for the region
+	}
+	if o.fate == filtered {
+		text("US")
+	} else {
+		text("EU")
+	}
+	text(ssn)
+	text(email)
+	value = binary.AppendVarint(value, 2)
+	text(card)
+	text(card)
+	value = binary.AppendVarint(value, 0)
+
+	return &kgo.Record{
+		Partition: o.partition,
+		Key:       []byte(keyPrefix + strconv.Itoa(o.id)),
+		Value:     value,
+		Headers:   []kgo.RecordHeader{{Key: customerHeader, Value: []byte(email)}},
+	}
+}

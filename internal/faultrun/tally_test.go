@@ -1,0 +1,126 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+)
+
+func placedOrders() []order {
+	orders := planOrders(1, 4000)
+	var next [partitions]int64
+	for i := range orders {
+		o := &orders[i]
+		o.version, o.offset = 1+i%3, next[o.partition]
+		next[o.partition]++
+	}
+	return orders
+}
+
+func TestPlan(t *testing.T) {
+	orders := planOrders(7, 200_000)
+	if !slices.Equal(orders, planOrders(7, 200_000)) || slices.Equal(orders, planOrders(8, 200_000)) {
+		t.Error("the plan does not follow from the seed")
+	}
+	fates, last := map[fate]int{}, map[int32]fate{}
+	for _, o := range orders {
+		fates[o.fate]++
+		last[o.partition] = o.fate
+	}
+	if len(orders) != 200_000 || fates[filtered] != 100_000 || len(fates) != int(unknownSchema)+1 {
+		t.Errorf("%d orders, by fate %v", len(orders), fates)
+	}
+	for p := range int32(partitions) {
+		if last[p] != filtered {
+			t.Errorf("partition %d does not end in a filtered order", p)
+		}
+	}
+}
+
+func TestTally(t *testing.T) {
+	orders := placedOrders()
+	first := func(f fate) order {
+		return orders[slices.IndexFunc(orders, func(o order) bool { return o.fate == f })]
+	}
+	sound, dropped, bad := first(kept), first(filtered), first(unknownSchema)
+	nobody := order{id: -1}
+	letter := delivery{Value: []byte("unreadable")}
+	otherVersion := sound
+	otherVersion.version++
+
+	for name, test := range map[string]struct {
+		skip        order
+		exactlyOnce bool
+		also        func(*tally)
+		want        [harms]int
+	}{
+		"all well":       {skip: nobody},
+		"a lost order":   {skip: sound, want: [harms]int{lost: 1}},
+		"no dead letter": {skip: bad, want: [harms]int{unlettered: 1}},
+		"a repeat":       {skip: nobody, also: func(t *tally) { t.delivery(deliveryOf(sound.redacted())) }},
+		"a repeat in a transaction": {
+			skip: nobody, exactlyOnce: true, also: func(t *tally) { t.delivery(deliveryOf(sound.redacted())) }, want: [harms]int{wrong: 1},
+		},
+		"not redacted": {
+			skip: sound, also: func(t *tally) { t.delivery(deliveryOf(sound.produced())) }, want: [harms]int{leaked: 1, wrong: 1},
+		},
+		"not filtered": {
+			skip: nobody, also: func(t *tally) { t.delivery(deliveryOf(dropped.redacted())) }, want: [harms]int{wrong: 1},
+		},
+		"other bytes": {
+			skip: sound, also: func(t *tally) { t.delivery(deliveryOf(otherVersion.redacted())) }, want: [harms]int{wrong: 1},
+		},
+		"a secret in an error": {
+			skip: nobody, also: func(t *tally) { t.entry(entry{Errors: []string{"near " + sound.email()}}) }, want: [harms]int{leaked: 1},
+		},
+		"a key in a dead letter": {
+			skip: bad, also: func(t *tally) { t.deadLetter(delivery{Key: bad.produced().Key}, place{bad.partition, bad.offset}) }, want: [harms]int{leaked: 1},
+		},
+		"a dead letter for a sound order": {
+			skip: nobody, also: func(t *tally) { t.deadLetter(letter, place{sound.partition, sound.offset}) }, want: [harms]int{wrong: 1},
+		},
+	} {
+		tally := newTally(orders, test.exactlyOnce)
+		for _, o := range orders {
+			switch {
+			case o.id == test.skip.id:
+			case o.fate == kept:
+				tally.delivery(deliveryOf(o.redacted()))
+			case o.fate.bad():
+				tally.deadLetter(letter, place{o.partition, o.offset})
+			}
+		}
+		if test.also != nil {
+			test.also(tally)
+		}
+		if tally.harms != test.want {
+			t.Errorf("%s: %q are %v, want %v", name, harmNames, tally.harms, test.want)
+		}
+	}
+}
+
+func TestJournalCutShort(t *testing.T) {
+	dir := t.TempDir()
+	journal, err := newJournal(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for n := range 3 {
+		if err := journal.Encode(entry{Outages: n, Errors: []string{"text"}}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	files, _ := filepath.Glob(filepath.Join(dir, "*"))
+	whole, err := os.ReadFile(files[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(files[0], whole[:len(whole)-2], 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var got []int
+	if err := readJournals(dir, func(e entry) { got = append(got, e.Outages) }); err != nil || !slices.Equal(got, []int{0, 1}) {
+		t.Errorf("read %v, %v; want the first two entries", got, err)
+	}
+}
