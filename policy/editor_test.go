@@ -90,12 +90,15 @@ func TestEditorSchemaAgreesWithTheLoader(t *testing.T) {
 	if err := yaml.Unmarshal(readFile(t, "testdata/v1/policy.yaml"), &frozen); err != nil {
 		t.Fatal(err)
 	}
+	compiled := map[string]loadedSchema{}
 	judge := func(text []byte) (faults []*Error, editorErr error) {
 		var doc any
 		if err := json.Unmarshal(text, &doc); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := sealedLoader(dir).load(text); err != nil {
+		l := sealedLoader(dir)
+		l.schemas = compiled
+		if _, err := l.load(text); err != nil {
 			for _, f := range faultsOf(err) {
 				if !errors.Is(f, errSealed) {
 					faults = append(faults, f)

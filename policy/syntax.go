@@ -14,6 +14,7 @@ import (
 )
 
 const (
+	noBreakSpace  = '\u00A0'
 	maxFileBytes  = 4 << 20
 	byteOrderMark = "\uFEFF"
 )
@@ -56,6 +57,7 @@ var (
 	syntaxError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 	// The YAML library counts the lines of these errors from 0, and of others from 1.
 	grammarError  = regexp.MustCompile(`^did not find expected (',' or|key|'-' indicator|node content|<document start>)`)
+	strayLine     = regexp.MustCompile("(?m)^[ \t]*(```|//|/\\*)")
 	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
 )
 
@@ -70,13 +72,19 @@ func (l *loader) syntaxFault(err error, text []byte) {
 		line++
 		problem += " in what starts on this line"
 	}
-	switch anchor := unknownAnchor.FindStringSubmatch(problem); {
+	lines := bytes.Split(text, []byte("\n"))
+	upToFault := bytes.Join(lines[:min(line+1, len(lines))], []byte("\n"))
+	switch anchor, stray := unknownAnchor.FindStringSubmatch(problem), strayLine.FindIndex(upToFault); {
 	case anchor != nil:
 		line = lineAt(bytes.Index(text, []byte("*"+anchor[1])))
 		remedy = "define the anchor above its first use, or put quotes around text that starts with *"
 	case strings.Contains(problem, "UTF-") || strings.Contains(problem, "control characters"):
 		line = lineAt(bytes.IndexFunc(text, func(r rune) bool { return r == utf8.RuneError || (r < ' ' && !strings.ContainsRune("\t\r\n", r)) }))
 		remedy = "save the file as plain UTF-8 text"
+	case stray != nil:
+		line, remedy = lineAt(stray[0]), "remove this line: a policy has no code fence, and its comments start with #"
+	case bytes.ContainsRune(upToFault, noBreakSpace):
+		line, remedy = lineAt(bytes.IndexRune(text, noBreakSpace)), "replace each no-break space by a plain one"
 	case strings.Contains(problem, "escape") || strings.Contains(problem, "hexdecimal"):
 		remedy = "write a backslash twice, or use single quotes"
 	case strings.Contains(problem, "cannot start any token") || strings.Contains(problem, "tab character"):

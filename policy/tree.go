@@ -46,6 +46,10 @@ func (l *loader) expand(root *yaml.Node) *node {
 	return n
 }
 
+// pasted matches what a word processor or web page leaves on unquoted text. It
+// would be part of a path or header name, whose rule would then select nothing.
+var pasted = regexp.MustCompile(`^[“”„‘’\pZ\p{Cf}]|[\pZ\p{Cf}]$`)
+
 type expander struct {
 	*loader
 	entered map[*yaml.Node]bool // the anchors being written out
@@ -77,6 +81,8 @@ func (x *expander) node(y *yaml.Node, name string, depth int) *node {
 		for _, item := range y.Content {
 			n.items = append(n.items, x.node(item, name, depth+1))
 		}
+	case y.Style == 0 && pasted.MatchString(y.Value):
+		x.stop(y.Line, "text here starts with a curly quote, or has an invisible character such as a no-break space at one end; retype it, or put it in plain quotes if that is meant")
 	default:
 		n.kind, n.text, n.bare = scalarKind(y), y.Value, y.Style == 0
 	}

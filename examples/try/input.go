@@ -128,6 +128,9 @@ func parseRecord(entry []byte) (s sample, err error) {
 		Value    json.RawMessage
 		Want     string
 	}
+	if entry[0] == '[' {
+		return s, errors.New("records are not an array; start each on a new line, with no comma between")
+	}
 	decoder := json.NewDecoder(bytes.NewReader(entry))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&r); err != nil {

@@ -59,6 +59,7 @@ func TestRuns(t *testing.T) {
 		{eu, "[" + named + "]", 2, "-input array"},
 		{eu, named + "\n{\n \"id\": 1,\n}\n", 2, "stdin:2: the JSON value that starts on this line is malformed"},
 		{eu + "-input hex", "00\n0g", 2, "stdin:2"},
+		{eu + "-input records", `[{"value":1}]`, 2, "not an array"},
 		{eu + "-input records", named, 2, `unknown field "id"`},
 		{eu + "-input records", `{"key":"k"}`, 2, `either "value" or "hex"`},
 	} {
