@@ -49,6 +49,13 @@ func Compile(name string, text []byte, fetch Fetch) (s *Schema, err error) {
 				l.idFolder = id[:strings.LastIndexByte(id, '/')+1]
 			}
 		}
+		// A document that names no draft is of the root's.
+		named, _ := members["$schema"].(string)
+		for _, draft := range []*v5.Draft{v5.Draft4, v5.Draft6, v5.Draft2019, v5.Draft2020} {
+			if strings.Contains(named, strings.TrimPrefix(draft.URL(), "https://")) {
+				l.compiler.Draft = draft
+			}
+		}
 	}
 	if err := l.compiler.AddResource(rootURL, bytes.NewReader(text)); err != nil {
 		return nil, err
@@ -152,11 +159,16 @@ func members(tree any, pointer string) map[string]any {
 
 func short(text string) string { return strings.ReplaceAll(text, base, "") }
 
+// innermost returns the failure that lies deepest in the value, which is the
+// likeliest to be the real one.
 func innermost(e *v5.ValidationError) *v5.ValidationError {
-	for len(e.Causes) > 0 {
-		e = e.Causes[0]
+	deepest := e
+	for i, cause := range e.Causes {
+		if leaf := innermost(cause); i == 0 || strings.Count(leaf.InstanceLocation, "/") > strings.Count(deepest.InstanceLocation, "/") {
+			deepest = leaf
+		}
 	}
-	return e
+	return deepest
 }
 
 var badRegexp = regexp.MustCompile(`is not valid 'regex'|is not valid regex`)

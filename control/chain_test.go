@@ -1,0 +1,130 @@
+package control_test
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sluice/sluice/control"
+)
+
+// appends adds text to the value, and answers as told.
+func appends(text string, d control.Decision, err error) control.Control {
+	return control.Func(func(rec *control.Record, _ control.Subject) (control.Decision, error) {
+		rec.Value = []byte(string(rec.Value) + text)
+		rec.Key, rec.Headers = nil, nil
+		return d, err
+	})
+}
+
+func passes(text string, delay time.Duration) control.Control {
+	return appends(text, control.Decision{Verdict: control.Pass, Delay: delay}, nil)
+}
+
+type events []control.Event
+
+func (list *events) Observe(e control.Event) { *list = append(*list, e) }
+
+func TestAChainRunsInOrderAndKeepsTheLongestDelay(t *testing.T) {
+	rec := control.Record{Value: []byte("0")}
+	d, err := control.Chain(passes("a", 1), control.Chain(passes("b", 3), control.Chain()), passes("c", 2)).Apply(&rec, control.Subject{})
+	if err != nil || d != (control.Decision{Verdict: control.Pass, Delay: 3}) || string(rec.Value) != "0abc" {
+		t.Errorf("got %+v, %v, %s", d, err, rec.Value)
+	}
+}
+
+func TestAChainThatStopsLeavesTheRecordAndTellsNoData(t *testing.T) {
+	quoting := errors.New("SECRET")
+	for name, c := range map[string]struct {
+		stop    control.Control
+		verdict control.Verdict
+		want    error
+		cause   control.Cause
+	}{
+		"drop":       {appends("x", control.Decision{Verdict: control.Drop}, nil), control.Drop, control.ErrUnspecified, control.ErrUnspecified},
+		"reject":     {appends("x", control.Decision{Verdict: control.Reject, Reason: control.Cause("own")}, nil), control.Reject, control.Cause("own"), "own"},
+		"error":      {appends("x", control.Decision{Verdict: control.Pass}, quoting), 0, quoting, control.ErrUnspecified},
+		"no verdict": {appends("x", control.Decision{}, nil), 0, control.ErrBrokenControl, control.ErrBrokenControl},
+		"nil":        {nil, 0, control.ErrBrokenControl, control.ErrBrokenControl},
+		"panic": {
+			control.Func(func(*control.Record, control.Subject) (control.Decision, error) { panic("SECRET") }),
+			0, control.ErrBrokenControl, control.ErrBrokenControl,
+		},
+	} {
+		var seen events
+		rec := control.Record{Observer: &seen, Topic: "t", Key: []byte("k"), Value: []byte("v"), Headers: []control.Header{{Key: "h"}}}
+		original := rec
+		d, err := control.Chain(passes("a", 0), c.stop, passes("never", 0)).Apply(&rec, control.Subject{})
+		got := errors.Join(err, d.Reason)
+		if d.Verdict != c.verdict || !errors.Is(got, c.want) || !reflect.DeepEqual(rec, original) || name != "error" && strings.Contains(got.Error(), "SECRET") {
+			t.Errorf("%s: got %+v, %v, %+v", name, d, err, rec)
+		}
+		if len(seen) != 2 || seen[1].Verdict != c.verdict || seen[1].Cause != c.cause || seen[1].Topic != "t" || strings.Contains(fmt.Sprint(seen), "SECRET") {
+			t.Errorf("%s: the events are %+v", name, seen)
+		}
+	}
+}
+
+// sharer counts parses as the built-in controls make them.
+type sharer struct {
+	control.Control
+	made, closed int
+}
+
+func (s *sharer) ApplyShared(_ *control.Record, _ control.Subject, parse io.Closer) (control.Decision, io.Closer, error) {
+	if parse == nil {
+		s.made++
+	}
+	return control.Decision{Verdict: control.Pass}, s, nil
+}
+
+func (s *sharer) Close() error {
+	s.closed++
+	return nil
+}
+
+func TestAChainHandsOnOneParse(t *testing.T) {
+	s := new(sharer)
+	if _, err := control.Chain(s, passes("", 0), control.Chain(s), s, nil).Apply(new(control.Record), control.Subject{}); err == nil || s.made != 1 || s.closed != 1 {
+		t.Errorf("made %d, closed %d, %v", s.made, s.closed, err)
+	}
+}
+
+type meter struct{ control.Meter }
+
+func TestSplit(t *testing.T) {
+	a, b := new(meter), new(meter)
+	rest, meters := control.Split(control.Chain(a, passes("x", 0), control.Chain(b), control.Audit(new(meter))))
+	var rec control.Record
+	if d, err := rest.Apply(&rec, control.Subject{}); err != nil || d.Verdict != control.Pass || string(rec.Value) != "x" || len(meters) != 2 || meters[0] != a || meters[1] != b {
+		t.Errorf("got %+v, %v, %s, %v", d, err, rec.Value, meters)
+	}
+	if rest, meters := control.Split(a); rest != nil || len(meters) != 1 {
+		t.Errorf("got %v, %v", rest, meters)
+	}
+}
+
+func TestAuditReportsAndChangesNothing(t *testing.T) {
+	var seen events
+	c := control.Chain(control.Audit(control.Chain(passes("a", time.Hour), appends("b", control.Decision{Verdict: control.Reject}, nil))), control.Func(
+		func(*control.Record, control.Subject) (control.Decision, error) {
+			return control.Decision{Verdict: control.Pass}, nil
+		}))
+	rec := control.Record{Observer: &seen, Value: []byte("v")}
+	d, err := c.Apply(&rec, control.Subject{})
+	want := events{
+		{Kind: control.Decided, Audit: true, Control: "custom", Verdict: control.Pass, Delay: time.Hour},
+		{Kind: control.Decided, Audit: true, Control: "custom", Verdict: control.Reject, Cause: control.ErrUnspecified},
+		{Kind: control.Decided, Control: "custom", Verdict: control.Pass},
+	}
+	if err != nil || d != (control.Decision{Verdict: control.Pass}) || string(rec.Value) != "v" || !reflect.DeepEqual(seen, want) {
+		t.Errorf("got %+v, %v, %s, %+v", d, err, rec.Value, seen)
+	}
+	if !control.Audits(c) || control.Audits(passes("", 0)) {
+		t.Error("Audits is wrong")
+	}
+}

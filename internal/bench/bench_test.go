@@ -1,0 +1,47 @@
+package main
+
+import "testing"
+
+func TestEveryContenderIsRight(t *testing.T) {
+	for _, row := range comparisons() {
+		for _, c := range []contender{row.ours, row.peer} {
+			if err := c.verify(); err != nil {
+				t.Error(err)
+			}
+		}
+	}
+}
+
+func TestVerifyNoticesALeak(t *testing.T) {
+	c := sluiceJSON()
+	c.run = func(value []byte) ([]byte, error) { return value, nil }
+	if c.verify() == nil {
+		t.Error("unredacted output was accepted")
+	}
+}
+
+func TestEveryShapeIsRight(t *testing.T) {
+	for _, s := range shapes() {
+		if _, err := trial(s.build(sizes[1])); err != nil {
+			t.Errorf("%s: %v", s.name, err)
+		}
+	}
+	if _, err := trial(manyRules(100)); err != nil {
+		t.Error(err)
+	}
+}
+
+// BenchmarkJob is for profiling; one operation is the whole workload.
+func BenchmarkJob(b *testing.B) {
+	for name, c := range map[string]contender{"json": sluiceJSON(), "schemaless": sluiceSchemaless(), "binary": sluiceAvro(), "avrojson": sluiceAvroJSON()} {
+		b.Run(name, func(b *testing.B) {
+			if err := c.verify(); err != nil {
+				b.Fatal(err)
+			}
+			for b.Loop() {
+				c.all()
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(c.records)), "ns/record")
+		})
+	}
+}

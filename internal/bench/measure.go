@@ -1,0 +1,108 @@
+package main
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+)
+
+// method is how times are taken.
+type method struct {
+	rounds int
+	round  time.Duration
+}
+
+// medians runs each function in turn, round after round, so that drift in the
+// machine's speed falls on all alike. It returns nanoseconds for one call.
+func (m method) medians(funcs ...func()) []float64 {
+	times := make([][]float64, len(funcs))
+	for range m.rounds {
+		for i, f := range funcs {
+			runtime.GC()
+			f() // to refill what the collection emptied
+			start, calls := time.Now(), 0
+			for ; calls == 0 || time.Since(start) < m.round; calls++ {
+				f()
+			}
+			times[i] = append(times[i], float64(time.Since(start))/float64(calls))
+		}
+	}
+	medians := make([]float64, len(funcs))
+	for i := range times {
+		slices.Sort(times[i])
+		medians[i] = times[i][m.rounds/2]
+	}
+	return medians
+}
+
+// allocated returns the allocations and bytes of one call of f.
+func allocated(f func()) (count, bytes float64) {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	f()
+	runtime.ReadMemStats(&after)
+	return float64(after.Mallocs - before.Mallocs), float64(after.TotalAlloc - before.TotalAlloc)
+}
+
+// comparison is one row of the table of peers. Times are nanoseconds a record.
+type comparison struct {
+	job            string
+	ours, peer     contender
+	ourNs, theirNs float64
+}
+
+func comparisons() []comparison {
+	json, avro := sluiceJSON(), sluiceAvro()
+	return []comparison{
+		{job: "JSON, whole job", ours: json, peer: obviousJSON()},
+		{job: "JSON, redaction only", ours: sluiceSchemaless(), peer: sjsonOnly()},
+		{job: "JSON, whole job", ours: json, peer: confluentJSON()},
+		{job: "Avro binary, whole job", ours: avro, peer: hambaMap()},
+		{job: "Avro binary, whole job", ours: avro, peer: hambaStructs()},
+		{job: "Avro binary, whole job", ours: avro, peer: confluentAvro()},
+		{job: "Avro JSON, whole job", ours: sluiceAvroJSON(), peer: json},
+	}
+}
+
+func (m method) printPeers() []comparison {
+	fmt.Println("\n| Job | Peer | sluice, µs | Peer, µs | Times faster | Allocations: sluice, peer |\n|---|---|--:|--:|--:|--:|")
+	rows := comparisons()
+	for i := range rows {
+		r := &rows[i]
+		check(r.ours.verify())
+		check(r.peer.verify())
+		times, n := m.medians(r.ours.all, r.peer.all), float64(len(r.ours.records))
+		r.ourNs, r.theirNs = times[0]/n, times[1]/n
+		r.ours.all()
+		ours, _ := allocated(r.ours.all)
+		theirs, _ := allocated(r.peer.all)
+		fmt.Printf("| %s | %s | %.2f | %.2f | %.1f | %.0f, %.0f |\n", r.job, r.peer.name, r.ourNs/1e3, r.theirNs/1e3, r.theirNs/r.ourNs, ours/n, theirs/n)
+	}
+	return rows
+}
+
+// printCores runs one control from one goroutine and from two.
+func (m method) printCores() {
+	fmt.Println("\n| Job | Two cores over one |\n|---|--:|")
+	for _, c := range []contender{sluiceJSON(), sluiceAvro()} {
+		on := func(goroutines int) func() {
+			return func() {
+				var wg sync.WaitGroup
+				for range goroutines {
+					wg.Go(func() {
+						own := c
+						own.run = applier(c.control)
+						for range 50 {
+							own.all()
+						}
+					})
+				}
+				wg.Wait()
+			}
+		}
+		times := m.medians(on(1), on(2))
+		fmt.Printf("| %s | %.2f |\n", c.name, 2*times[0]/times[1])
+	}
+}

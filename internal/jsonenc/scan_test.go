@@ -1,0 +1,105 @@
+package jsonenc
+
+import (
+	"bytes"
+	"encoding/json"
+	"math/rand/v2"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/sluice/sluice/internal/view"
+)
+
+var samples = map[string]*view.Fault{
+	`0`: nil, `-0.0e+10`: nil, " [ ]\r\n": nil, BOM + `{}`: nil, `"\ud83d\ude00\/"`: nil, "\"\x7f\"": nil,
+	`{"a" : [true ,false, null,{"":"long enough for a word, é東京\n"}], "\u0061b":-1.5E3}`: nil,
+
+	``: view.CutOff, BOM: view.CutOff, `[1,`: view.CutOff, `{"a"`: view.CutOff, `"abc`: view.CutOff, `"\`: view.CutOff, `-`: view.CutOff,
+	`1 2`: view.Surplus, `01`: view.Surplus, "{}\x00": view.Surplus, `{}}`: view.Surplus,
+	"\"\xff\"": view.NotUTF8, "{\"12345678\xc3\":1}": view.NotUTF8, `"\ud800"`: view.NotUTF8, `"\udc00\ud800"`: view.NotUTF8,
+	`[1,]`: malformed, `{"a":1,}`: malformed, `[1}`: malformed, `{1:2}`: malformed, `1.e1`: malformed, `+1`: malformed, `NaN`: malformed,
+	"\"\n\"": malformed, `"\x"`: malformed, `"\u12g4"`: malformed, `nul `: malformed, " " + BOM + "1": malformed,
+
+	strings.Repeat("[", 256) + strings.Repeat("]", 256): nil,
+	strings.Repeat("[", 257) + strings.Repeat("]", 257): view.TooDeep,
+}
+
+func read(text []byte) (*view.Doc, *view.Fault) {
+	d := &view.Doc{Data: text, Limits: view.Limits{Depth: 256}}
+	return d, Encoding{}.Read(d)
+}
+
+func TestSamples(t *testing.T) {
+	for text, want := range samples {
+		if _, got := read([]byte(text)); got != want {
+			t.Errorf("%.40q: got %v, want %v", text, got, want)
+		}
+	}
+}
+
+func decode(d *view.Doc, n uint32) any {
+	node := &d.Nodes[n]
+	list, members := []any{}, map[string]any{}
+	for c := n + 1; c < node.Next; c = d.Nodes[c].Next {
+		if list = append(list, decode(d, c)); node.Kind == view.Object {
+			members[string(d.Name(&d.Nodes[c]))] = list[len(list)-1]
+		}
+	}
+	if node.Kind == view.String {
+		return string(Encoding{}.Text(d, node))
+	}
+	return [...]any{
+		view.False: false, view.True: true, view.Number: json.Number(d.Data[node.Start:node.End]), view.Array: list, view.Object: members,
+	}[node.Kind]
+}
+
+var escapes = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.`)
+
+// agree compares the reader with encoding/json, which lets bad text by.
+func agree(t *testing.T, text []byte) {
+	d, fault := read(text)
+	body := bytes.TrimPrefix(text, []byte(BOM))
+	valid := json.Valid(body) && utf8.Valid(body)
+	for _, match := range escapes.FindAllSubmatch(body, -1) {
+		valid = valid && match[1] == nil
+	}
+	if (fault == nil) != valid && fault != view.TooDeep {
+		t.Fatalf("%q: got %v, but valid is %v", text, fault, valid)
+	}
+	if fault != nil {
+		return
+	}
+	var want any
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.UseNumber()
+	if err := decoder.Decode(&want); err != nil || !reflect.DeepEqual(decode(d, 0), want) {
+		t.Fatalf("%q: got %v, want %v (%v)", text, decode(d, 0), want, err)
+	}
+	if s, ok := want.(string); ok {
+		if again, _ := read(Quote(nil, []byte(s))); decode(again, 0) != want {
+			t.Fatalf("%q does not survive quoting", s)
+		}
+	}
+}
+
+func TestDamagedText(t *testing.T) {
+	const noise = "\"\\{}[],:0-.eE \n\x1f\x80\xc3\xe6u"
+	r := rand.New(rand.NewPCG(1, 1))
+	for range 30_000 {
+		text := []byte(`{"name of some length": ["crème brûlée, 東京 and more", -12.5e3, {"\"":null}, [], "\ud83d\ude00"], "b":true}`)
+		for range 1 + r.IntN(2) {
+			text[r.IntN(len(text))] = noise[r.IntN(len(noise))]
+		}
+		agree(t, text)
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	for text := range samples {
+		f.Add([]byte(text))
+	}
+	f.Fuzz(agree)
+}

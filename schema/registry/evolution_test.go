@@ -1,0 +1,123 @@
+package registry
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/sr"
+
+	"github.com/sluice/sluice/control"
+	"github.com/sluice/sluice/filter"
+	"github.com/sluice/sluice/redact"
+	"github.com/sluice/sluice/schema"
+)
+
+func record(name, fields string) string {
+	return fmt.Sprintf(`{"type":"record","name":%q,"fields":[%s]}`, name, fields)
+}
+
+func customer(fields string) string {
+	return record("Order", `{"name":"customer","type":`+record("Customer", fields)+`}`)
+}
+
+// version is a schema, a record of it in both encodings, and each redacted.
+// Empty means wholly redacted.
+type version struct {
+	schema             string
+	binary, wantBinary string
+	json, wantJSON     string
+}
+
+var history = []version{
+	{customer(`{"name":"id","type":"int"}`), "\x02", "\x02", `{"customer":{"id":1}}`, `{"customer":{"id":1}}`},
+	{customer(`{"name":"ssn","type":"string"}`), "\x0cSECRET", "\x02#", `{"customer":{"ssn":"SECRET"}}`, `{"customer":{"ssn":"#"}}`},
+	{ // a field is added before it
+		customer(`{"name":"city","type":"string"},{"name":"ssn","type":"string"}`),
+		"\x02c\x0cSECRET", "\x02c\x02#", `{"customer":{"city":"c","ssn":"SECRET"}}`, `{"customer":{"city":"c","ssn":"#"}}`,
+	},
+	{customer(`{"name":"ssn","type":"long"}`), "\x7e", "", `{"customer":{"ssn":63}}`, ""},
+	{customer(`{"name":"ssn","type":"bytes"}`), "\x0cSECRET", "", `{"customer":{"ssn":"SECRET"}}`, ""},
+	{ // renamed
+		customer(`{"name":"taxId","aliases":["ssn"],"type":["null","string"]}`),
+		"\x02\x0cSECRET", "\x02\x02#", `{"customer":{"taxId":{"string":"SECRET"}}}`, `{"customer":{"taxId":{"string":"#"}}}`,
+	},
+	{ // renamed again, with its record, and the first name forgotten; this is the latest at load
+		record("Sale", `{"name":"buyer","aliases":["customer"],"type":`+record("Buyer", `{"name":"tin","aliases":["taxId"],"type":"string","confluent:tags":["PII"]}`)+`}`),
+		"\x0cSECRET", "\x02#", `{"buyer":{"tin":"SECRET"}}`, `{"buyer":{"tin":"#"}}`,
+	},
+	{ // renamed after the load, without the tag
+		record("Sale", `{"name":"buyer","type":`+record("Buyer", `{"name":"a","aliases":["tin"],"type":"string"}`)+`}`),
+		"\x0cSECRET", "\x02#", `{"buyer":{"a":"SECRET"}}`, `{"buyer":{"a":"#"}}`,
+	},
+	{
+		record("Sale", `{"name":"buyer","type":`+record("Buyer", `{"name":"b","aliases":["a"],"type":"string"}`)+`}`),
+		"\x0cSECRET", "\x02#", `{"buyer":{"b":"SECRET"}}`, `{"buyer":{"b":"#"}}`,
+	},
+	{record("Sale", `{"name":"buyer","type":"string"}`), "\x0cSECRET", "", `{"buyer":"SECRET"}`, ""},
+	{
+		record("Sale", `{"name":"buyer","type":{"type":"array","items":"Sale"}},{"name":"n","type":"int"}`),
+		"\x00\x02", "", `{"buyer":[],"n":1}`, "",
+	},
+}
+
+const latestAtLoad = 6
+
+func TestRulesFollowAnAvroSchemaAsItEvolves(t *testing.T) {
+	f := newFake(t)
+	var ids []int
+	var p schema.Payload
+	for i, v := range history {
+		if ids = append(ids, f.add(t, v.schema)); i == latestAtLoad {
+			p = f.payload(t, schema.AvroBinary, Config{})
+		}
+	}
+	for _, rule := range []redact.Rule{{Path: "$.buyer.tin"}, {Path: "$.customer.taxId", Lenient: true}, {Tag: "PII"}} {
+		rule.Action = redact.Replace("#")
+		for i, v := range history {
+			for format, io := range map[schema.Format][2]string{schema.AvroBinary: {v.binary, v.wantBinary}, schema.AvroJSON: {v.json, v.wantJSON}} {
+				p.Format = format
+				rec, want := control.Record{Value: framed(ids[i], io[0])}, framed(ids[i], io[1])
+				if io[1] == "" {
+					want = nil
+				}
+				got := outcome(must(redact.New(redact.Config{Payload: p, Rules: []redact.Rule{rule}})), &rec)
+				if string(rec.Value) != string(want) {
+					t.Errorf("%s%s on version %d: got %q (%s), want %q", rule.Path, rule.Tag, i+1, rec.Value, got, want)
+				}
+			}
+		}
+	}
+	p.Format = schema.AvroBinary
+	c := must(filter.New(filter.Config{Payload: p, Keep: filter.Path("$.buyer.tin", filter.Equals("SECRET"))}))
+	expect(t, c, framed(ids[0], history[0].binary), "drop no-match")
+	expect(t, c, framed(ids[1], history[1].binary), "pass")
+}
+
+func TestAnAliasDoesNotCaptureAnotherField(t *testing.T) {
+	f := newFake(t)
+	old := f.add(t, record("R", `{"name":"owner","type":"string"},{"name":"author","type":"string"}`))
+	latest := f.add(t, record("R", `{"name":"owner","aliases":["author"],"type":"string"},{"name":"author","aliases":["owner"],"type":"string"}`))
+	c := must(filter.New(filter.Config{Payload: f.payload(t, schema.AvroBinary, Config{}), Keep: filter.Path("$.owner", filter.Equals("a"))}))
+	for _, id := range []int{old, latest} {
+		expect(t, c, framed(id, "\x02b\x02a"), "drop no-match")
+		expect(t, c, framed(id, "\x02a\x02b"), "pass")
+	}
+}
+
+func TestATagInEitherJSONSchemaApplies(t *testing.T) {
+	f := newFake(t)
+	tagging := func(name string) int {
+		return f.register(t, f.subject, sr.Schema{Type: sr.TypeJSON, Schema: `{"properties":{"` + name + `":{"confluent:tags":["PII"]}}}`})
+	}
+	old := tagging("a")
+	latest := tagging("b")
+	c := must(redact.New(redact.Config{Payload: f.payload(t, schema.JSON, Config{}), Rules: []redact.Rule{{Tag: "PII", Action: redact.Remove()}}}))
+	for id, want := range map[int]string{old: `{"c":3}`, latest: `{"a":1,"c":3}`, tagging("c"): `{"a":1}`} {
+		rec := control.Record{Value: framed(id, `{"a":1,"b":2,"c":3}`)}
+		if outcome(c, &rec); string(rec.Value) != string(framed(id, want)) {
+			t.Errorf("id %d: got %q, want %s", id, rec.Value, want)
+		}
+	}
+	// Blanking would deliver another subject's record.
+	expect(t, c, framed(f.register(t, "other", sr.Schema{Type: sr.TypeJSON, Schema: `{}`}), `{}`), refused)
+}
