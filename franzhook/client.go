@@ -72,6 +72,7 @@ type Client struct {
 	given    options     // the application's options, as it gave them
 	inner    *kgo.Client // set by the first hook, before anything runs
 	identity *identity
+	hooks    theirHooks
 
 	swapping sync.Mutex
 	rules    atomic.Pointer[rules]
@@ -121,12 +122,14 @@ func prepare(cfg Config, opts []kgo.Opt, session bool) (*Client, []kgo.Opt, erro
 	identity, mechanisms := newIdentity(cfg.Subject, given)
 	c.identity = identity
 	c.consumer.init(c, session)
-	theirHooks := c.producer.init(c)
+	c.producer.init(c)
+	var left []kgo.Hook
+	c.hooks, left = divideHooks(value[[]kgo.Hook](given, kgo.WithHooks))
 
 	// kgo tries the first mechanism that the broker supports, so the watched
 	// ones go in front. Of the other options, the last one counts.
 	all := slices.Concat(
-		[]kgo.Opt{kgo.SASL(mechanisms...), kgo.WithHooks(hooks{c}), kgo.WithHooks(theirHooks...)},
+		[]kgo.Opt{kgo.SASL(mechanisms...), kgo.WithHooks(hooks{c}), kgo.WithHooks(left...)},
 		slices.DeleteFunc(slices.Clone(opts), replaced),
 		c.consumer.groupOptions(),
 	)

@@ -205,6 +205,13 @@ func (c *Client) CommitUncommittedOffsets(ctx context.Context) error {
 // partition, the dropped and rejected records that no uncommitted one comes
 // before, so call it even after a poll that returned nothing.
 func (c *Client) CommitRecords(ctx context.Context, rs ...*kgo.Record) error {
+	// In turn, or one call's tail could be sent after another's later commit.
+	select {
+	case c.consumer.committing <- struct{}{}:
+		defer func() { <-c.consumer.committing }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 	c.consumer.mu.Lock()
 	all, _ := c.consumer.freeTails()
 	for topic, partitions := range ends(rs) {

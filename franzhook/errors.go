@@ -27,7 +27,7 @@ type RecordError struct {
 	Direction control.Direction
 	// Topic is the Kafka topic, or the name that was refused.
 	Topic string
-	// Partition and Offset place a consumed record. On produce they are -1.
+	// Partition and Offset place a consumed record. Otherwise they are -1.
 	Partition int32
 	Offset    int64
 	// Verdict is Drop or Reject for a produced record that a control stopped.
@@ -47,10 +47,14 @@ func (e *RecordError) Error() string {
 	case control.Reject:
 		outcome = "rejected"
 	}
-	if e.Direction == control.Produce {
-		return fmt.Sprintf("franzhook: record for %s %s: %v", e.Topic, outcome, e.Err)
+	switch {
+	case e.Direction == control.Produce:
+		return fmt.Sprintf("franzhook: record for %q %s: %v", e.Topic, outcome, e.Err)
+	case e.Partition < 0:
+		return fmt.Sprintf("franzhook: records of %q %s: %v", e.Topic, outcome, e.Err)
+	default:
+		return fmt.Sprintf("franzhook: record at offset %d of %q partition %d %s: %v", e.Offset, e.Topic, e.Partition, outcome, e.Err)
 	}
-	return fmt.Sprintf("franzhook: record %d of %s[%d] %s: %v", e.Offset, e.Topic, e.Partition, outcome, e.Err)
 }
 
 // Unwrap returns Err.

@@ -24,8 +24,38 @@ func (h hooks) OnProduceRecordPartitioned(r *kgo.Record, broker int32) {
 
 func (h hooks) OnProduceRecordUnbuffered(r *kgo.Record, err error) { h.c.producer.leave(r, err) }
 
-// otherHooks returns the hooks that h implements, each by itself, except the two
-// that the producer calls: OnProduceRecordBuffered and OnProduceRecordUnbuffered.
+// theirHooks are the application's hooks that the wrapper calls in kgo's place.
+type theirHooks struct {
+	// Called before the controls, so that those have the last word.
+	buffered []kgo.HookProduceRecordBuffered
+	// Called with the reason a record was stopped, which kgo does not know.
+	unbuffered []kgo.HookProduceRecordUnbuffered
+	// Called once for each poll, which may be several of kgo's or none.
+	pollStart []kgo.HookPollStart
+}
+
+// divideHooks also returns the hooks that are left for kgo to call.
+func divideHooks(all []kgo.Hook) (taken theirHooks, left []kgo.Hook) {
+	for _, h := range all {
+		a, b, c := claim(&taken.buffered, h), claim(&taken.unbuffered, h), claim(&taken.pollStart, h)
+		if a || b || c {
+			left = append(left, otherHooks(h)...)
+		} else {
+			left = append(left, h)
+		}
+	}
+	return taken, left
+}
+
+func claim[H any](list *[]H, h kgo.Hook) bool {
+	hook, ok := h.(H)
+	if ok {
+		*list = append(*list, hook)
+	}
+	return ok
+}
+
+// otherHooks returns each hook that h implements, by itself, except theirHooks.
 func otherHooks(h kgo.Hook) (each []kgo.Hook) {
 	each = only(each, h, func(h kgo.HookNewClient) kgo.Hook { return struct{ kgo.HookNewClient }{h} })
 	each = only(each, h, func(h kgo.HookClientClosed) kgo.Hook { return struct{ kgo.HookClientClosed }{h} })
@@ -45,7 +75,6 @@ func otherHooks(h kgo.Hook) (each []kgo.Hook) {
 	})
 	each = only(each, h, func(h kgo.HookFetchRecordBuffered) kgo.Hook { return struct{ kgo.HookFetchRecordBuffered }{h} })
 	each = only(each, h, func(h kgo.HookFetchRecordUnbuffered) kgo.Hook { return struct{ kgo.HookFetchRecordUnbuffered }{h} })
-	each = only(each, h, func(h kgo.HookPollStart) kgo.Hook { return struct{ kgo.HookPollStart }{h} })
 	return each
 }
 

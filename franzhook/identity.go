@@ -72,6 +72,16 @@ func newIdentity(stated control.Subject, given options) (*identity, []sasl.Mecha
 	return id, watched
 }
 
+// subjectFor is subject, except that an audit, which stops nothing, goes on
+// with the user unknown.
+func (id *identity) subjectFor(ctx context.Context, v *view) (control.Subject, error) {
+	sub, err := id.subject(ctx)
+	if err != nil && v.audits {
+		return id.stated, nil
+	}
+	return sub, err
+}
+
 // subject returns who the client is, or why that cannot be said.
 func (id *identity) subject(ctx context.Context) (control.Subject, error) {
 	// A producer's first record comes before its first connection.

@@ -2,7 +2,11 @@ package franzhook
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"math"
+	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -19,6 +23,146 @@ type run struct {
 	end            kgo.EpochOffset // after the last one judged
 	bytes          int64           // of those judged, as fetched; not counted if that is all
 	err            error           // why records[judged] must wait
+}
+
+// deliver judges what it may of the backlogs. It returns the records that pass
+// with the errors of partitions that must wait, and whether it judged any.
+func (c *consumer) deliver(ctx context.Context, limit int) (kgo.Fetches, bool) {
+	runs := c.checkOut()
+	if len(runs) == 0 {
+		return nil, false
+	}
+	room := limit
+	if limit == 0 {
+		room = math.MaxInt
+	}
+	rules, began := c.c.rules.Load(), time.Now()
+	for i := range runs {
+		if room == 0 || ctx.Err() != nil {
+			break
+		}
+		c.judge(ctx, rules, &runs[i], room)
+		room -= runs[i].passed
+	}
+	c.scratch.rec = control.Record{}
+	clear(c.scratch.headers[:cap(c.scratch.headers)])
+
+	if slices.ContainsFunc(runs, func(r run) bool { return r.passed > 0 || r.err != nil }) {
+		c.enterGate()
+	}
+	return c.checkIn(runs, time.Since(began), ctx.Err())
+}
+
+// checkOut takes the backlogs that may move out from under the lock.
+func (c *consumer) checkOut() []run {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.halts > 0 || len(c.waiting) == 0 {
+		return nil
+	}
+	now, theirs := time.Now(), c.pausedByApplication()
+	runs := make([]run, 0, len(c.waiting))
+	for _, p := range c.waiting {
+		if len(p.backlog) > 0 && !now.Before(p.retryAt) && !theirs.has(p.place) {
+			runs = append(runs, run{p: p, version: p.version, records: p.backlog})
+			p.backlog, p.judging = nil, true
+		}
+	}
+	return runs
+}
+
+const (
+	firstBackoff = 100 * time.Millisecond
+	lastBackoff  = 5 * time.Second
+	// longestBackoff is for a control that is slow to fail: the other
+	// partitions get as much time as it took, up to this.
+	longestBackoff = 30 * time.Second
+)
+
+// checkIn moves each partition past what was judged, all at once, as the poll
+// is about to return. A partition that was revoked or moved meanwhile gives nothing.
+func (c *consumer) checkIn(runs []run, took time.Duration, ended error) (out kgo.Fetches, judged bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var (
+		now     = time.Now()
+		passed  kgo.Fetch
+		topics  = make(map[string]int)
+		errs    kgo.Fetches
+		toQueue []*partition
+	)
+	for i := range runs {
+		r := &runs[i]
+		p, rest := r.p, r.records[r.judged:]
+		if p.version != r.version {
+			recycle(r.records[:r.passed])
+			recycle(rest)
+			continue
+		}
+		p.judging = false
+		if len(rest) == 0 {
+			p.bytes = 0
+		} else {
+			p.backlog, p.bytes = rest, p.bytes-r.bytes
+		}
+		if r.judged > 0 {
+			judged = true
+			c.advance(r, now)
+		}
+		if r.judged > 0 || r.err != nil {
+			p.isWaiting, toQueue = false, append(toQueue, p)
+		}
+		if r.passed > 0 {
+			t, ok := topics[p.topic]
+			if !ok {
+				t, topics[p.topic] = len(passed.Topics), len(passed.Topics)
+				passed.Topics = append(passed.Topics, kgo.FetchTopic{Topic: p.topic, TopicID: p.topicID})
+			}
+			fp := p.fetched
+			fp.Records = r.records[:r.passed:r.passed]
+			passed.Topics[t].Partitions = append(passed.Topics[t].Partitions, fp)
+		}
+		if r.err == nil || errors.Is(ended, context.Canceled) {
+			continue
+		}
+		p.retryAt = now.Add(max(min(firstBackoff<<min(p.failures, 10), lastBackoff), min(took, longestBackoff)))
+		// That the poll's deadline cut one try short is no news.
+		if p.failures++; ended == nil || p.failures > 1 {
+			fp := p.fetched
+			fp.Err = &RecordError{Direction: control.Consume, Topic: p.topic, Partition: p.partition, Offset: rest[0].Offset, Err: r.err}
+			errs = append(errs, errorFetch(p.topic, p.topicID, fp))
+		}
+	}
+
+	// Those that were served go to the back, so that all get a turn at a shared quota.
+	c.waiting = slices.DeleteFunc(c.waiting, func(p *partition) bool { return !p.isWaiting })
+	for _, p := range toQueue {
+		if p.isWaiting = len(p.backlog) > 0; p.isWaiting {
+			c.waiting = append(c.waiting, p)
+		}
+	}
+	if c.mode == onPoll {
+		c.markJudged()
+	}
+	if len(passed.Topics) > 0 {
+		out = append(out, passed)
+	}
+	return append(out, errs...), judged
+}
+
+func (c *consumer) advance(r *run, now time.Time) {
+	p := r.p
+	p.judged, p.moved, p.failures = r.end, true, 0
+	p.recent, p.recentAt = p.rate(now)+float64(r.judged), now
+	if r.passed > 0 {
+		p.returned = r.records[r.passed-1].Offset + 1
+	}
+	switch {
+	case c.mode.marksItself() && !p.isUnmarked:
+		p.isUnmarked, c.unmarked = true, append(c.unmarked, p)
+	case c.mode == onMark || c.mode == byHand && c.c.cfg.CommitFiltered:
+		c.tails = c.tails || p.hasTail()
+	}
 }
 
 // judge applies the controls to r's records in order, until one has no verdict,
@@ -48,7 +192,7 @@ func (c *consumer) judge(ctx context.Context, rules *rules, r *run, room int) {
 		used control.Amount
 	)
 	if v.control != nil {
-		if sub, r.err = c.c.identity.subject(ctx); r.err != nil {
+		if sub, r.err = c.c.identity.subjectFor(ctx, v); r.err != nil {
 			return
 		}
 	}
@@ -68,9 +212,7 @@ func (c *consumer) judge(ctx context.Context, rules *rules, r *run, room int) {
 			}
 		}
 		if err != nil {
-			if ctx.Err() == nil { // or else the poll has merely ended
-				r.err = err
-			}
+			r.err = err
 			break
 		}
 

@@ -3,7 +3,6 @@ package franzhook
 import (
 	"context"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -64,6 +63,9 @@ var cancelled = func() context.Context {
 }()
 
 func (c *consumer) poll(ctx context.Context, limit int) (out kgo.Fetches) {
+	for _, h := range c.c.hooks.pollStart {
+		h.OnPollStart(ctx)
+	}
 	if c.mode == onNextPoll {
 		c.mu.Lock()
 		c.markJudged()
@@ -96,10 +98,11 @@ func (c *consumer) poll(ctx context.Context, limit int) (out kgo.Fetches) {
 		}
 		c.commitTails(work)
 		errs := c.fill(work, limit, once, &waited)
-		records, judged := c.deliver(work, limit)
+		var judged bool
+		out, judged = c.deliver(work, limit)
 		// Even with every record filtered the poll returns, so that the
 		// application gets to commit and to allow rebalances.
-		if out = append(records, errs...); len(out) > 0 || judged || once {
+		if out = append(out, errs...); len(out) > 0 || judged || once {
 			c.commitTails(work)
 			return out
 		}
@@ -146,66 +149,74 @@ type throttle struct {
 
 // fill waits until kgo has records or a backlog can move, and takes what kgo
 // has. It returns kgo's fetch errors.
-func (c *consumer) fill(ctx context.Context, limit int, once bool, waited *throttle) kgo.Fetches {
-	c.mu.Lock()
-	halted := c.halts > 0
-	wait, cause := forever, throttle{}
-	if !halted {
-		wait, cause = c.plan()
+func (c *consumer) fill(ctx context.Context, limit int, once bool, waited *throttle) (errs kgo.Fetches) {
+	f := c.beginFill(ctx, once)
+	if f.until != nil {
+		defer f.stop()
 	}
-	if once {
-		wait = 0
-	}
-	if wait > 0 && len(c.waiting) > 0 {
-		limit = 0 // kgo shows one broker's records only after all of another's
-	}
-	var until context.Context // nil: kgo does not wait
-	if wait > 0 {
-		if wait == forever {
-			until, c.interrupt = context.WithCancel(ctx)
-		} else {
-			until, c.interrupt = context.WithTimeout(ctx, wait)
-		}
-		defer c.interrupt()
-	}
-	carried := len(c.waiting) > 0
-	c.taking = !halted
-	c.mu.Unlock()
-
-	if halted {
-		if until != nil {
-			<-until.Done()
+	if f.halted {
+		if f.until != nil {
+			<-f.until.Done()
 		}
 		return nil
 	}
+	if f.until != nil && f.carried {
+		limit = 0 // kgo shows one broker's records only after all of another's
+	}
 
 	var fetches kgo.Fetches
-	began := time.Now()
-	func() {
-		defer func() { // even if a hook of the application's panics
-			c.mu.Lock()
-			defer c.mu.Unlock()
-			c.blocking = c.blocking || c.block && len(fetches) > 0
-			if interrupted(fetches, until) {
-				fetches = nil
-			}
-			if fetches = c.take(fetches); carried {
-				c.reconcile()
-			}
-			c.taking = false
-			c.took.Broadcast()
-		}()
-		fetches = c.c.inner.PollRecords(until, limit)
+	defer func() { // even if a hook of the application's panics
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.blocking = c.blocking || c.block && len(fetches) > 0
+		if interrupted(f.until, fetches) {
+			fetches = nil
+		}
+		errs, c.refusals = append(c.take(fetches), c.refusals...), nil
+		if f.carried {
+			c.reconcile()
+		}
+		c.taking = false
+		c.took.Broadcast()
 	}()
-	if cause.view != nil && wait > 0 {
-		cause.delay = waited.delay + time.Since(began)
-		*waited = cause
+	began := time.Now()
+	fetches = c.c.inner.PollRecords(f.until, limit)
+	if f.cause.view != nil && f.until != nil {
+		f.cause.delay = waited.delay + time.Since(began)
+		*waited = f.cause
 	}
-	return fetches
+	return nil
+}
+
+// filling is the plan for one poll of kgo.
+type filling struct {
+	until   context.Context // nil: do not wait
+	stop    context.CancelFunc
+	cause   throttle
+	halted  bool // do not poll, only wait
+	carried bool // there is a backlog from earlier polls
+}
+
+func (c *consumer) beginFill(ctx context.Context, once bool) (f filling) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	wait := forever
+	if f.halted = c.halts > 0; !f.halted {
+		wait, f.cause = c.plan()
+	}
+	switch {
+	case once || wait == 0:
+	case wait == forever:
+		f.until, f.stop = context.WithCancel(ctx)
+	default:
+		f.until, f.stop = context.WithTimeout(ctx, wait)
+	}
+	f.carried, c.interrupt, c.taking = len(c.waiting) > 0, f.stop, !f.halted
+	return f
 }
 
 // interrupted reports whether kgo's poll only ended its wait.
-func interrupted(fetches kgo.Fetches, until context.Context) bool {
+func interrupted(until context.Context, fetches kgo.Fetches) bool {
 	if until == nil || len(fetches) != 1 || fetches[0].Topics[0].Topic != "" {
 		return false
 	}
@@ -217,6 +228,9 @@ func interrupted(fetches kgo.Fetches, until context.Context) bool {
 // If it is a quota that it sleeps for, it says which.
 func (c *consumer) plan() (wait time.Duration, cause throttle) {
 	wait = forever
+	if len(c.refusals) > 0 {
+		return 0, cause
+	}
 	if c.tails {
 		wait = max(time.Until(c.tailsDue), shortestWait)
 	}
@@ -252,138 +266,6 @@ func (c *consumer) plan() (wait time.Duration, cause throttle) {
 
 func (c *consumer) route(at place) control.Route {
 	return control.Route{Topic: at.topic, Partition: at.partition, Broker: c.brokers.get(at)}
-}
-
-// deliver judges what it may of the backlogs. It returns the records that pass
-// with the errors of partitions that must wait, and whether it judged any.
-func (c *consumer) deliver(ctx context.Context, limit int) (kgo.Fetches, bool) {
-	runs := c.checkOut()
-	if len(runs) == 0 {
-		return nil, false
-	}
-	room := limit
-	if limit == 0 {
-		room = math.MaxInt
-	}
-	rules := c.c.rules.Load()
-	for i := range runs {
-		if room == 0 || ctx.Err() != nil {
-			break
-		}
-		c.judge(ctx, rules, &runs[i], room)
-		room -= runs[i].passed
-	}
-	c.scratch.rec = control.Record{}
-	clear(c.scratch.headers[:cap(c.scratch.headers)])
-
-	if slices.ContainsFunc(runs, func(r run) bool { return r.passed > 0 || r.err != nil }) {
-		c.enterGate()
-	}
-	return c.checkIn(runs)
-}
-
-// checkOut takes the backlogs that may move out from under the lock.
-func (c *consumer) checkOut() []run {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.halts > 0 || len(c.waiting) == 0 {
-		return nil
-	}
-	now, theirs := time.Now(), c.pausedByApplication()
-	runs := make([]run, 0, len(c.waiting))
-	for _, p := range c.waiting {
-		if len(p.backlog) > 0 && !now.Before(p.retryAt) && !theirs.has(p.place) {
-			runs = append(runs, run{p: p, version: p.version, records: p.backlog})
-			p.backlog, p.judging = nil, true
-		}
-	}
-	return runs
-}
-
-const (
-	firstBackoff = 100 * time.Millisecond
-	lastBackoff  = 5 * time.Second
-)
-
-// checkIn moves each partition past what was judged, all at once, as the poll
-// is about to return. A partition that was revoked or moved meanwhile gives nothing.
-func (c *consumer) checkIn(runs []run) (out kgo.Fetches, judged bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	var (
-		now     = time.Now()
-		passed  kgo.Fetch
-		topics  = make(map[string]int)
-		errs    kgo.Fetches
-		toQueue []*partition
-	)
-	for i := range runs {
-		r := &runs[i]
-		p, rest := r.p, r.records[r.judged:]
-		if p.version != r.version {
-			recycle(r.records[:r.passed])
-			recycle(rest)
-			continue
-		}
-		p.judging = false
-		if len(rest) == 0 {
-			p.bytes = 0
-		} else {
-			p.backlog, p.bytes = rest, p.bytes-r.bytes
-		}
-		if r.judged > 0 {
-			judged = true
-			c.advance(r, now)
-			p.isWaiting, toQueue = false, append(toQueue, p)
-		}
-		if r.passed > 0 {
-			t, ok := topics[p.topic]
-			if !ok {
-				t, topics[p.topic] = len(passed.Topics), len(passed.Topics)
-				passed.Topics = append(passed.Topics, kgo.FetchTopic{Topic: p.topic, TopicID: p.topicID})
-			}
-			fp := p.fetched
-			fp.Records = r.records[:r.passed:r.passed]
-			passed.Topics[t].Partitions = append(passed.Topics[t].Partitions, fp)
-		}
-		if r.err != nil {
-			p.retryAt = now.Add(min(lastBackoff, firstBackoff<<min(p.failures, 10)))
-			p.failures++
-			fp := p.fetched
-			fp.Err = &RecordError{Direction: control.Consume, Topic: p.topic, Partition: p.partition, Offset: rest[0].Offset, Err: r.err}
-			errs = append(errs, errorFetch(p.topic, p.topicID, fp))
-		}
-	}
-
-	// Those that were served go to the back, so that all get a turn at a shared quota.
-	c.waiting = slices.DeleteFunc(c.waiting, func(p *partition) bool { return !p.isWaiting })
-	for _, p := range toQueue {
-		if p.isWaiting = len(p.backlog) > 0; p.isWaiting {
-			c.waiting = append(c.waiting, p)
-		}
-	}
-	if c.mode == onPoll {
-		c.markJudged()
-	}
-	if len(passed.Topics) > 0 {
-		out = append(out, passed)
-	}
-	return append(out, errs...), judged
-}
-
-func (c *consumer) advance(r *run, now time.Time) {
-	p := r.p
-	p.judged, p.moved, p.failures = r.end, true, 0
-	p.recent, p.recentAt = p.rate(now)+float64(r.judged), now
-	if r.passed > 0 {
-		p.returned = r.records[r.passed-1].Offset + 1
-	}
-	switch {
-	case c.mode.marksItself() && !p.isUnmarked:
-		p.isUnmarked, c.unmarked = true, append(c.unmarked, p)
-	case c.mode == onMark || c.mode == byHand && c.c.cfg.CommitFiltered:
-		c.tails = c.tails || p.hasTail()
-	}
 }
 
 // retryNow ends every backoff and wait, since the rules have changed.

@@ -59,35 +59,13 @@ func (c *Client) ProduceSync(ctx context.Context, rs ...*kgo.Record) kgo.Produce
 
 // Flush is [kgo.Client.Flush]. It also waits for records that are waiting for
 // quota, and for the promises of those that were stopped.
-func (c *Client) Flush(ctx context.Context) error {
-	for {
-		idle := c.producer.unsent.idle()
-		if err := c.inner.Flush(ctx); err != nil || idle == nil {
-			return err
-		}
-		select {
-		case <-idle:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
+func (c *Client) Flush(ctx context.Context) error { return c.producer.drain(ctx, c.inner.Flush) }
 
 // AbortBufferedRecords is [kgo.Client.AbortBufferedRecords]. Records that are
 // waiting for quota fail too.
 func (c *Client) AbortBufferedRecords(ctx context.Context) error {
 	c.producer.abortWaits()
-	for {
-		idle := c.producer.unsent.idle()
-		if err := c.inner.AbortBufferedRecords(ctx); err != nil || idle == nil {
-			return err
-		}
-		select {
-		case <-idle:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
+	return c.producer.drain(ctx, c.inner.AbortBufferedRecords)
 }
 
 // UnsafeAbortBufferedRecords is [kgo.Client.UnsafeAbortBufferedRecords]. Records
@@ -106,38 +84,17 @@ type producer struct {
 	c             *Client
 	defaultTopic  string
 	defaultAlways bool
-	// The application's hooks are called from here: the first before the
-	// controls, so that they have the last word, and the second with the real error.
-	buffered   []kgo.HookProduceRecordBuffered
-	unbuffered []kgo.HookProduceRecordUnbuffered
 
 	unsent  tally                         // records that kgo's Flush would not wait for
 	aborted atomic.Pointer[chan struct{}] // closed and replaced by each abort
 	spoiled atomic.Pointer[error]         // why the transaction must abort
 }
 
-// init returns the application's hooks that are left for kgo to call.
-func (p *producer) init(c *Client) (left []kgo.Hook) {
+func (p *producer) init(c *Client) {
 	p.c = c
 	p.defaultTopic = value[string](c.given, kgo.DefaultProduceTopic)
 	p.defaultAlways = value[bool](c.given, kgo.DefaultProduceTopicAlways)
 	p.aborted.Store(new(make(chan struct{})))
-	for _, h := range value[[]kgo.Hook](c.given, kgo.WithHooks) {
-		before, isBefore := h.(kgo.HookProduceRecordBuffered)
-		if isBefore {
-			p.buffered = append(p.buffered, before)
-		}
-		after, isAfter := h.(kgo.HookProduceRecordUnbuffered)
-		if isAfter {
-			p.unbuffered = append(p.unbuffered, after)
-		}
-		if isBefore || isAfter {
-			left = append(left, otherHooks(h)...)
-		} else {
-			left = append(left, h)
-		}
-	}
-	return left
 }
 
 // outgoing is the copy of a record that kgo gets. It stands in as that copy's
@@ -156,8 +113,8 @@ func (p *producer) produce(ctx context.Context, r *kgo.Record, promise func(*kgo
 		ctx = context.Background()
 	}
 	o := new(outgoing)
-	p.unsent.add(1)
-	defer p.unsent.add(-1)
+	unsent := p.unsent.begin()
+	defer unsent.end()
 	rules := p.c.rules.Load()
 	p.copyIn(ctx, o, r, rules)
 	delay := p.govern(ctx, o, &o.rec, rules)
@@ -167,12 +124,12 @@ func (p *producer) produce(ctx context.Context, r *kgo.Record, promise func(*kgo
 	if o.err == nil {
 		o.letIn(delay)
 	} else {
-		p.unsent.add(1)
+		unsent.extend()
 	}
 
 	done := func(_ *kgo.Record, err error) {
 		if o.err != nil {
-			defer p.unsent.add(-1)
+			defer unsent.end()
 		}
 		if err = o.finish(r, err); promise != nil {
 			promise(r, err)
@@ -187,8 +144,7 @@ func (p *producer) produce(ctx context.Context, r *kgo.Record, promise func(*kgo
 
 // admitBatch leaves every record of the batch with an error, or none.
 func (p *producer) admitBatch(ctx context.Context, batch []outgoing, rs []*kgo.Record) {
-	p.unsent.add(1)
-	defer p.unsent.add(-1)
+	defer p.unsent.begin().end()
 	var (
 		rules     = p.c.rules.Load()
 		delays    = make([]time.Duration, len(rs))
@@ -239,7 +195,7 @@ func (p *producer) copyIn(ctx context.Context, o *outgoing, r *kgo.Record, rules
 	if o.rec.Timestamp.IsZero() {
 		o.rec.Timestamp = time.Now().Truncate(time.Millisecond)
 	}
-	if len(p.buffered) > 0 {
+	if len(p.c.hooks.buffered) > 0 {
 		o.rec.Headers = slices.Clone(r.Headers)
 	}
 	p.runHooks(o, &o.rec, rules)
@@ -253,7 +209,7 @@ func (p *producer) runHooks(o *outgoing, r *kgo.Record, rules *rules) {
 		r.Topic = t.Name
 	}
 	shown := r.Topic
-	for _, h := range p.buffered {
+	for _, h := range p.c.hooks.buffered {
 		h.OnProduceRecordBuffered(r)
 	}
 	if r.Topic != shown {
@@ -274,7 +230,7 @@ func (p *producer) govern(ctx context.Context, o *outgoing, r *kgo.Record, rules
 		o.view, o.topic, err = rules.byAlias(o.topic, control.Produce)
 	}
 	if err == nil && o.view.control != nil {
-		if sub, err = p.c.identity.subject(ctx); err == nil {
+		if sub, err = p.c.identity.subjectFor(ctx, o.view); err == nil {
 			d, err = o.view.apply(ctx, new(scratch), r, nowhere(o.topic), -1, sub)
 		}
 		if err == nil && d.Verdict != control.Pass {
@@ -332,7 +288,7 @@ func (p *producer) leave(r *kgo.Record, err error) {
 			p.c.rules.Load().paces[way{r.Topic, control.Produce}].fail(r)
 		}
 	}
-	for _, h := range p.unbuffered {
+	for _, h := range p.c.hooks.unbuffered {
 		h.OnProduceRecordUnbuffered(r, err)
 	}
 }

@@ -34,6 +34,7 @@ type view struct {
 	way
 	control  control.Control // all but the meters; nil if there are none
 	meters   []control.Meter
+	audits   bool
 	pace     *pace
 	observer control.Observer
 }
@@ -84,7 +85,7 @@ func compile(cfg Config, topics []control.Topic, old *rules) (*rules, error) {
 			if r.paces[w] == nil {
 				r.paces[w] = newPace(t.Name)
 			}
-			v := &view{way: w, pace: r.paces[w]}
+			v := &view{way: w, pace: r.paces[w], audits: control.Audits(c)}
 			v.control, v.meters = control.Split(c)
 			if cfg.Observer != nil {
 				v.observer = &aliasObserver{cfg.Observer, alias}

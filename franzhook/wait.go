@@ -2,6 +2,7 @@ package franzhook
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -61,28 +62,72 @@ func (p *producer) waitForQuota(ctx context.Context, o *outgoing, block bool) (e
 
 func (p *producer) abortWaits() { close(*p.aborted.Swap(new(make(chan struct{})))) }
 
-// tally is a count whose return to zero can be waited for in a select.
+// drain runs kgo's Flush or AbortBufferedRecords so that it covers the records
+// that have not reached kgo's buffer yet, or never will.
+func (p *producer) drain(ctx context.Context, inner func(context.Context) error) error {
+	unsent := p.unsent.sofar()
+	if err := inner(ctx); err != nil || len(unsent) == 0 {
+		return err
+	}
+	for _, cohort := range unsent {
+		select {
+		case <-cohort.done:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return inner(ctx)
+}
+
+// tally counts work in progress, so that what has begun can be waited for while
+// more begins.
 type tally struct {
-	mu   sync.Mutex
-	n    int
-	zero chan struct{}
+	mu      sync.Mutex
+	current *cohort
+	earlier []*cohort
 }
 
-func (t *tally) add(n int) {
+// cohort is the work that began between two calls of sofar.
+type cohort struct {
+	tally *tally
+	n     int
+	done  chan struct{} // made when the cohort takes no more work
+}
+
+func (t *tally) begin() *cohort {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.n += n; t.n == 0 && t.zero != nil {
-		close(t.zero)
-		t.zero = nil
+	if t.current == nil {
+		t.current = &cohort{tally: t}
+	}
+	t.current.n++
+	return t.current
+}
+
+// extend makes work that has not ended need one more end.
+func (c *cohort) extend() {
+	c.tally.mu.Lock()
+	defer c.tally.mu.Unlock()
+	c.n++
+}
+
+func (c *cohort) end() {
+	t := c.tally
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if c.n--; c.n == 0 && c.done != nil {
+		close(c.done)
+		t.earlier = slices.DeleteFunc(t.earlier, func(other *cohort) bool { return other == c })
 	}
 }
 
-// idle returns nil if the count is zero, or else a channel that closes when it next is.
-func (t *tally) idle() <-chan struct{} {
+// sofar returns the cohorts that have not ended.
+func (t *tally) sofar() []*cohort {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.n > 0 && t.zero == nil {
-		t.zero = make(chan struct{})
+	if t.current != nil && t.current.n > 0 {
+		t.current.done = make(chan struct{})
+		t.earlier, t.current = append(t.earlier, t.current), nil
 	}
-	return t.zero
+	return slices.Clone(t.earlier)
 }

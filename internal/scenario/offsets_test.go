@@ -191,7 +191,7 @@ func TestCallbackThatCommits(t *testing.T) {
 				assigned.Add(int32(len(added[topic])))
 			}),
 			kgo.OnPartitionsRevoked(func(_ context.Context, cl *kgo.Client, gone map[string][]int32) {
-				_ = cl.CommitUncommittedOffsets(context.Background()) //nolint:usetesting // a context that the wrapper cannot reach
+				_ = cl.CommitUncommittedOffsets(context.Background()) // a context that the wrapper cannot reach
 				revoked.Add(int32(len(gone[topic])))
 			}),
 		})

@@ -1,0 +1,158 @@
+package franzhook
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/sluice/sluice/control"
+)
+
+// The tests that need a broker are in internal/scenario.
+
+var offline = kgo.Dialer(func(context.Context, string, string) (net.Conn, error) { return nil, errors.New("offline") })
+
+type deaf struct{}
+
+func (deaf) Observe(control.Event) {}
+
+func TestNewClientRefuses(t *testing.T) {
+	open := control.Chain()
+	in := control.Topic{Name: "orders", Alias: "in", Produce: open}
+	out := control.Topic{Name: "orders", Alias: "out", Consume: open}
+	audit := []control.Topic{{Name: "orders", Consume: control.Chain(control.Audit(open))}}
+	topics := func(ts ...control.Topic) Config { return Config{Topics: ts} }
+
+	for name, tt := range map[string]struct {
+		cfg     Config
+		opts    []kgo.Opt
+		mention string
+	}{
+		"no name":            {topics(control.Topic{Alias: "a"}), nil, "topic 0 has no Name"},
+		"alias twice":        {topics(in, control.Topic{Name: "other", Alias: "in"}), nil, `two topics have the alias "in"`},
+		"alias is a name":    {topics(in, control.Topic{Name: "other", Alias: "orders"}), nil, "another topic's name"},
+		"two open views":     {topics(out, control.Topic{Name: "orders", Consume: open}), nil, `"out" and "orders" both open consume`},
+		"audit":              {Config{Topics: audit, Observer: deaf{}}, nil, "Config.AllowAudit"},
+		"audit, unobserved":  {Config{Topics: audit, AllowAudit: true}, nil, "Config.Observer"},
+		"closed topic":       {Config{Topics: []control.Topic{in}, AllowOtherTopics: true}, []kgo.Opt{kgo.ConsumeTopics("orders")}, "closed to consume"},
+		"unnamed topic":      {topics(out), []kgo.Opt{kgo.ConsumeTopics("other")}, "Config.AllowOtherTopics"},
+		"unnamed partitions": {topics(out), []kgo.Opt{kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{"other": {0: kgo.NewOffset()}})}, `"other"`},
+		"closed alias":       {Config{Topics: []control.Topic{in, out}, Subscribe: []string{"in"}}, nil, `"in" is closed`},
+		"alias given to kgo": {topics(out), []kgo.Opt{kgo.ConsumeTopics("out")}, "Config.Subscribe"},
+		"share group":        {topics(out), []kgo.Opt{kgo.ShareGroup("g"), kgo.ConsumeTopics("orders")}, "share groups are not supported"},
+		"commit beside txn":  {Config{CommitFiltered: true}, []kgo.Opt{kgo.TransactionalID("t")}, "CommitFiltered"},
+		"kgo's own fault":    {Config{}, []kgo.Opt{kgo.ConsumerGroup("g"), kgo.GreedyAutoCommit(), kgo.AutoCommitMarks()}, "greedy"},
+	} {
+		cl, err := NewClient(tt.cfg, append(tt.opts, offline)...)
+		if cl != nil || err == nil || !strings.Contains(err.Error(), tt.mention) {
+			t.Errorf("%s: got %v, want an error that mentions %s", name, err, tt.mention)
+		}
+	}
+	if s, err := NewGroupTransactSession(Config{}, offline); s != nil || err == nil {
+		t.Error("a session needs a group")
+	}
+}
+
+type newClients struct{ n int }
+
+func (h *newClients) OnNewClient(*kgo.Client) { h.n++ }
+
+// Reading the options begins a client, of which the application must see nothing.
+func TestOptionsAreReadWithoutEffect(t *testing.T) {
+	hook := new(newClients)
+	opts := append(make([]kgo.Opt, 0, 10), offline, kgo.WithHooks(hook), kgo.ConsumerGroup("g"), kgo.GreedyAutoCommit())
+	cl, err := NewClient(Config{}, opts...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer cl.Close()
+	got := fmt.Sprint(hook.n, cl.OptValue(kgo.GreedyAutoCommit), cl.OptValue(kgo.AutoCommitMarks),
+		len(cl.OptValue(kgo.WithHooks).([]kgo.Hook)), cl.OptValue("no such option"), opts[:5][4])
+	if want := "1 true false 1 <nil> <nil>"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestHeadersFollowTheControls(t *testing.T) {
+	for want, edit := range map[string]func([]control.Header) []control.Header{
+		"[{a 1} {b 2}]": func(h []control.Header) []control.Header { return h },
+		"[{a 1}]":       func(h []control.Header) []control.Header { return h[:1] },
+		"[]":            func([]control.Header) []control.Header { return nil },
+		"[{a 1} {b 2} {c 3}]": func(h []control.Header) []control.Header {
+			return append(h, control.Header{Key: "c", Value: []byte("3")})
+		},
+		"[{a *} {b 2}]": func(h []control.Header) []control.Header { h[0].Value = []byte("*"); return h },
+	} {
+		v := &view{control: control.Func(func(rec *control.Record, _ control.Subject) (control.Decision, error) {
+			rec.Headers = edit(rec.Headers)
+			return control.Decision{Verdict: control.Pass}, nil
+		})}
+		given := []kgo.RecordHeader{{Key: "a", Value: []byte("1")}, {Key: "b", Value: []byte("2")}}
+		r := &kgo.Record{Headers: given}
+		if _, err := v.apply(t.Context(), new(scratch), r, control.Route{}, 0, control.Subject{}); err != nil {
+			t.Fatal(err)
+		}
+		if got := fmt.Sprintf("%s%s", r.Headers, given); got != want+"[{a 1} {b 2}]" {
+			t.Errorf("got %s, want %s and the given headers unchanged", got, want)
+		}
+	}
+}
+
+func TestConsumingAllocatesNothingPerRecord(t *testing.T) {
+	noMatch := &control.Reason{Cause: control.ErrNoMatch}
+	half := control.Func(func(rec *control.Record, _ control.Subject) (control.Decision, error) {
+		if rec.Offset%2 == 0 {
+			return control.Decision{Verdict: control.Drop, Reason: noMatch}, nil
+		}
+		return control.Decision{Verdict: control.Pass}, nil
+	})
+	for name, c := range map[string]control.Control{"no controls": control.Chain(), "a filter": half} {
+		cl, err := NewClient(Config{Topics: []control.Topic{{Name: "t", Consume: c}}, Observer: deaf{}}, offline)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer cl.Close()
+		var next int64
+		poll := func(n int) float64 {
+			records, pointers := make([]kgo.Record, n), make([]*kgo.Record, n)
+			headers := []kgo.RecordHeader{{Key: "trace", Value: []byte("1")}}
+			return testing.AllocsPerRun(20, func() {
+				for i := range records {
+					records[i], pointers[i] = kgo.Record{Offset: next, Headers: headers}, &records[i]
+					next++
+				}
+				cl.consumer.take(kgo.Fetches{errorFetch("t", [16]byte{}, kgo.FetchPartition{Records: pointers})})
+				if got := cl.PollFetches(t.Context()).NumRecords(); got < n/2 {
+					t.Fatalf("%s: %d of %d records", name, got, n)
+				}
+			})
+		}
+		if few, many := poll(10), poll(10_000); many > few+2 {
+			t.Errorf("%s: %v allocations for 10 records, but %v for 10,000", name, few, many)
+		}
+	}
+}
+
+func TestDeadLetterHoldsNoForeignText(t *testing.T) {
+	d := DeadLetter{Topic: "dead"}
+	for cause, reason := range map[control.Cause]error{
+		control.ErrUnspecified: errors.New("bad value 900-18-6252"),
+		control.ErrUnreadable:  fmt.Errorf("900-18-6252: %w", control.ErrUnreadable),
+	} {
+		letter, err := d.compose(&kgo.Record{Key: []byte("900"), Value: []byte("900")}, reason)
+		if got := fmt.Sprintf("%s%s%s", letter.Key, letter.Value, letter.Headers); err != nil || strings.Contains(got, "900") || !strings.Contains(got, string(cause)) {
+			t.Errorf("got %s, %v", got, err)
+		}
+	}
+	if d.Write(t.Context(), new(kgo.Record), nil) == nil {
+		t.Error("it wrote with no Producer")
+	}
+	if d.Producer = new(kgo.Client); d.Write(t.Context(), &kgo.Record{Topic: "dead"}, nil) == nil {
+		t.Error("it wrote to the topic that it reads")
+	}
+}

@@ -1,0 +1,97 @@
+package franzhook
+
+import (
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/sluice/sluice/control"
+)
+
+// SetOffsets is [kgo.Client.SetOffsets]. It is also the way to skip a record at
+// which a partition is waiting.
+func (c *Client) SetOffsets(setOffsets map[string]map[int32]kgo.EpochOffset) {
+	con := &c.consumer
+	con.pauseFor(func() {
+		con.forgetIf(func(p *partition) bool {
+			to, ok := offsets(setOffsets).get(p.place)
+			return ok && to.Offset >= 0
+		})
+		c.inner.SetOffsets(setOffsets)
+		if con.mode == noGroup {
+			return
+		}
+		// As in kgo, the new position counts as uncommitted.
+		accepted := offsets(c.inner.UncommittedOffsets())
+		for topic, partitions := range setOffsets {
+			for id, to := range partitions {
+				at := place{topic, id}
+				if now, ok := accepted.get(at); ok && now == to {
+					con.partitions[at] = &partition{place: at, start: to, judged: to, moved: true, taken: to.Offset}
+				}
+			}
+		}
+	})
+}
+
+// AddConsumeTopics is [kgo.Client.AddConsumeTopics], and takes aliases too. A
+// topic that is refused is not added, and is a fetch error in the next poll.
+func (c *Client) AddConsumeTopics(topics ...string) {
+	rules, con := c.rules.Load(), &c.consumer
+	var open []string
+	con.mu.Lock()
+	for _, alias := range topics {
+		if _, topic, err := rules.byAlias(alias, control.Consume); err == nil {
+			open = append(open, topic)
+		} else {
+			err = &RecordError{Direction: control.Consume, Topic: alias, Partition: -1, Offset: -1, Err: err}
+			con.refusals = append(con.refusals, errorFetch(alias, [16]byte{}, kgo.FetchPartition{Partition: -1, Err: err}))
+			con.wake()
+		}
+	}
+	con.mu.Unlock()
+	c.inner.AddConsumeTopics(open...)
+}
+
+// RemoveConsumePartitions is [kgo.Client.RemoveConsumePartitions].
+func (c *Client) RemoveConsumePartitions(partitions map[string][]int32) {
+	if c.consumer.mode != noGroup || value[bool](c.given, kgo.ConsumeRegex) {
+		return // as kgo does
+	}
+	gone := placesOf(nil, partitions)
+	c.consumer.pauseFor(func() {
+		c.consumer.forgetIf(func(p *partition) bool { return gone[p.place] })
+		c.inner.RemoveConsumePartitions(partitions)
+	})
+}
+
+// PurgeTopicsFromConsuming is [kgo.Client.PurgeTopicsFromConsuming].
+func (c *Client) PurgeTopicsFromConsuming(topics ...string) {
+	c.consumer.purge(topics, c.inner.PurgeTopicsFromConsuming)
+}
+
+// PurgeTopicsFromClient is [kgo.Client.PurgeTopicsFromClient].
+func (c *Client) PurgeTopicsFromClient(topics ...string) {
+	c.consumer.purge(topics, c.inner.PurgeTopicsFromClient)
+}
+
+func (c *consumer) purge(topics []string, purge func(...string)) {
+	purged := func(p *partition) bool { return slices.Contains(topics, p.topic) }
+	c.mu.Lock()
+	c.halt()
+	if c.mode != noGroup {
+		// kgo keeps a purged partition's position until it is revoked.
+		if !c.taking {
+			c.reconcile()
+		}
+		c.giveBack(purged)
+	}
+	c.mu.Unlock()
+
+	purge(topics...) // it waits for any metadata update, so not under the lock
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.forgetIf(purged)
+	c.goOn()
+}
