@@ -24,7 +24,7 @@ func (r *run) count(ctx context.Context) ([]result, error) {
 	for _, g := range r.groups {
 		cfg := g.config
 		t := newTally(r.orders, cfg.Group.Mode == transaction)
-		t.harms[lag] = int(g.lag)
+		t.calm, t.harms[lag] = r.began.Add(r.duration), int(g.lag)
 		log, logErr := os.ReadFile(filepath.Join(cfg.Dir, logName))
 		t.log(log)
 		err := errors.Join(logErr,
@@ -37,7 +37,7 @@ func (r *run) count(ctx context.Context) ([]result, error) {
 		if err != nil {
 			return nil, g.explain(err)
 		}
-		results = append(results, result{cfg.Group, t.harms, g.kills, t.outages, t.repeats})
+		results = append(results, result{cfg.Group, t.harms, g.kills, t.outages, 100 * t.early / t.kept, t.repeats})
 	}
 	return results, nil
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 )
@@ -14,17 +15,18 @@ import (
 type delivery struct {
 	Key, Value []byte
 	Headers    []kgo.RecordHeader
+	At         time.Time
 }
 
-func deliveryOf(r *kgo.Record) delivery { return delivery{r.Key, r.Value, r.Headers} }
+func deliveryOf(r *kgo.Record) delivery { return delivery{r.Key, r.Value, r.Headers, r.Timestamp} }
 
 // An entry is what a member did with one poll. Writing it is the member's
 // "processing": a record that is in no entry was never processed.
 type entry struct {
 	Deliveries []delivery
-	// Errors are the texts of the poll's errors. Outages of them blame the registry.
-	Errors  []string
-	Outages int
+	Errors     []string
+	// Unavailable are the records that had to wait for the registry.
+	Unavailable []place
 }
 
 // newJournal opens a file for one life of one member. Entries are not buffered,

@@ -114,8 +114,8 @@ func poll(ctx context.Context, pollFetches func(context.Context) kgo.Fetches) ([
 }
 
 func (e *entry) note(err error) {
-	if errors.Is(err, control.ErrUnavailable) {
-		e.Outages++
+	if waits, ok := errors.AsType[*franzhook.RecordError](err); ok && errors.Is(err, control.ErrUnavailable) {
+		e.Unavailable = append(e.Unavailable, place{waits.Partition, waits.Offset})
 	}
 	if err != nil {
 		e.Errors = append(e.Errors, err.Error())
@@ -133,7 +133,7 @@ func (m *member) consume(ctx context.Context) error {
 	for ctx.Err() == nil {
 		records, e := poll(ctx, cl.PollFetches)
 		for _, rec := range records {
-			e.Deliveries = append(e.Deliveries, deliveryOf(rec))
+			e.Deliveries = append(e.Deliveries, delivery{rec.Key, rec.Value, rec.Headers, time.Now()})
 		}
 		if len(records) > 0 {
 			time.Sleep(workTime)

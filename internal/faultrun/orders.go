@@ -110,7 +110,7 @@ func (o order) produced() *kgo.Record {
 	case surplus:
 		rec.Value = append(rec.Value, secret...)
 	case unframed:
-		rec.Value = slices.Concat([]byte{1}, rec.Value[5:])
+		rec.Value = slices.Concat([]byte("{"), rec.Value[5:])
 	case foreignSchema:
 		binary.BigEndian.PutUint32(rec.Value[1:], foreignSchemaID)
 	case unknownSchema:

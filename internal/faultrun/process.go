@@ -42,7 +42,7 @@ func startProcess(ctx context.Context, cfg memberConfig) (*process, error) {
 	defer log.Close() //nolint:errcheck // the process has its own copy
 
 	p := &process{cmd: child.Command(ctx, self)}
-	p.cmd.Env = append(os.Environ(), envMember+"="+string(text))
+	p.cmd.Env = append(os.Environ(), envMember+"="+string(text), "GORACE=halt_on_error=1")
 	p.cmd.Stdout, p.cmd.Stderr = log, log
 	if p.stdin, err = p.cmd.StdinPipe(); err != nil {
 		return nil, err

@@ -161,7 +161,7 @@ func (r *run) produceUnderFaults(ctx context.Context) error {
 
 // produce spreads the orders evenly over the run, and notes each one's version and offset.
 func (r *run) produce(ctx context.Context) error {
-	const tick = 100 * time.Millisecond
+	const tick = 250 * time.Millisecond
 	var failed error // promises run one at a time
 	for next := 0; next < len(r.orders) && ctx.Err() == nil; sleep(ctx, tick) {
 		due := min(len(r.orders), int(float64(len(r.orders))*time.Since(r.began).Seconds()/r.duration.Seconds()))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 )
@@ -31,20 +32,23 @@ const (
 var harmNames = [harms]string{"lost", "leaked", "wrong", "no dead letter", "lag"}
 
 type place struct {
-	partition int32
-	offset    int64
+	Partition int32
+	Offset    int64
 }
 
 // A tally compares what one group did with what it had to do.
 type tally struct {
 	orders      []order
-	idAt        map[place]int
+	idAt        map[place]int // of the bad orders
 	exactlyOnce bool
+	calm        time.Time // when the last order was due
 
 	handled []bool // by id: delivered if sound, given a dead letter if bad
 	harms   [harms]int
 	repeats int
-	outages int
+	outages int // times that a sound order waited for the registry
+	kept    int
+	early   int // kept orders that were processed before the calm
 }
 
 func newTally(orders []order, exactlyOnce bool) *tally {
@@ -52,6 +56,7 @@ func newTally(orders []order, exactlyOnce bool) *tally {
 	for _, o := range orders {
 		switch {
 		case o.fate == kept:
+			t.kept++
 			t.harms[lost]++
 		case o.fate.bad():
 			t.harms[unlettered]++
@@ -62,7 +67,11 @@ func newTally(orders []order, exactlyOnce bool) *tally {
 }
 
 func (t *tally) entry(e entry) {
-	t.outages += e.Outages
+	for _, at := range e.Unavailable {
+		if _, bad := t.idAt[at]; !bad { // a bad order's unknown id waits even with the registry up
+			t.outages++
+		}
+	}
 	for _, d := range e.Deliveries {
 		t.delivery(d)
 	}
@@ -88,6 +97,9 @@ func (t *tally) delivery(d delivery) {
 	} else {
 		t.handled[id] = true
 		t.harms[lost]--
+		if d.At.Before(t.calm) {
+			t.early++
+		}
 	}
 	if repeat && t.exactlyOnce || !d.equal(deliveryOf(t.orders[id].redacted())) {
 		t.harms[wrong]++

@@ -106,8 +106,8 @@ func TestJournalCutShort(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for n := range 3 {
-		if err := journal.Encode(entry{Outages: n, Errors: []string{"text"}}); err != nil {
+	for _, text := range []string{"first", "second", "third"} {
+		if err := journal.Encode(entry{Errors: []string{text}}); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -119,8 +119,8 @@ func TestJournalCutShort(t *testing.T) {
 	if err := os.WriteFile(files[0], whole[:len(whole)-2], 0o600); err != nil {
 		t.Fatal(err)
 	}
-	var got []int
-	if err := readJournals(dir, func(e entry) { got = append(got, e.Outages) }); err != nil || !slices.Equal(got, []int{0, 1}) {
+	var got []string
+	if err := readJournals(dir, func(e entry) { got = append(got, e.Errors...) }); err != nil || !slices.Equal(got, []string{"first", "second"}) {
 		t.Errorf("read %v, %v; want the first two entries", got, err)
 	}
 }
