@@ -79,12 +79,12 @@ func (c *consumer) take(fetches kgo.Fetches) (errs kgo.Fetches) {
 				if fp.Records = nil; fp.Err != nil {
 					errs = append(errs, errorFetch(t.Topic, t.TopicID, fp))
 				}
-				if len(records) == 0 || c.lost {
+				at := place{t.Topic, fp.Partition}
+				if len(records) == 0 || c.lost || c.revoked[at] {
 					recycle(records)
 					continue
 				}
-				at, first := place{t.Topic, fp.Partition}, before(records[0])
-				p := c.partitions[at]
+				p, first := c.partitions[at], before(records[0])
 				var behindMarks bool
 				switch {
 				case p == nil:
@@ -171,8 +171,10 @@ func (c *consumer) forgetIf(gone func(*partition) bool) {
 	c.unmarked = slices.DeleteFunc(c.unmarked, forgotten)
 }
 
+func (c *consumer) forgetAll() { c.forgetIf(func(*partition) bool { return true }) }
+
 // reconcile forgets the partitions that kgo has let go of, or has moved without
-// the wrapper: after an aborted transaction, or a seek in a callback.
+// the wrapper, as by a seek in a callback. No poll may be taking records.
 func (c *consumer) reconcile() {
 	if c.mode == noGroup {
 		return

@@ -171,7 +171,7 @@ func (c *Client) Unguarded() *kgo.Client { return c.inner }
 // that were fetched but not yet returned by a poll are not committed.
 func (c *Client) Close() {
 	c.inner.Close()
-	c.consumer.pauseFor(func() { c.consumer.forgetIf(func(*partition) bool { return true }) })
+	c.consumer.pauseFor(c.consumer.forgetAll)
 }
 
 // CloseAllowingRebalance is [Client.AllowRebalance] followed by [Client.Close].

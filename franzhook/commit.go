@@ -26,7 +26,7 @@ func (c *consumer) markJudged() {
 
 // hasTail reports whether the last records judged were dropped or rejected. The
 // application never sees those, so it cannot mark or commit them.
-func (p *partition) hasTail() bool { return p.moved && p.judged.Offset > p.returned }
+func (p *partition) hasTail() bool { return p.judged.Offset > max(p.returned, p.start.Offset) }
 
 // stretch moves a position just after the last returned record over the tail.
 func (c *consumer) stretch(at place, to kgo.EpochOffset) kgo.EpochOffset {

@@ -51,7 +51,12 @@ type consumer struct {
 	took      sync.Cond          // taking, or callbacks, has changed
 	halts     int                // while positive, nothing is taken or judged
 	callbacks int                // rebalance callbacks that are running
-	lost      bool               // the group session is gone, and what kgo still holds is stale
+
+	// kgo can go on fetching a partition for a moment after saying that it is
+	// gone. Those records would skip the backlog that was forgotten, so they are
+	// ignored until the next assignment.
+	revoked places
+	lost    bool // all of them
 
 	// Under BlockRebalanceOnPoll: whether kgo is blocking rebalances, and
 	// whether that is for records that the application has.
@@ -92,7 +97,7 @@ func (c *consumer) init(client *Client, session bool) {
 	c.horizon = value[time.Duration](given, kgo.FetchMaxWait) + time.Second
 	c.turn, c.committing = make(chan struct{}, 1), make(chan struct{}, 1)
 	c.partitions = make(map[place]*partition)
-	c.paused = make(places)
+	c.paused, c.revoked = make(places), make(places)
 	c.took.L = &c.mu
 }
 

@@ -227,6 +227,9 @@ func interrupted(until context.Context, fetches kgo.Fetches) bool {
 // plan pauses and resumes partitions, and returns how long the poll may sleep.
 // If it is a quota that it sleeps for, it says which.
 func (c *consumer) plan() (wait time.Duration, cause throttle) {
+	if len(c.waiting) > 0 {
+		c.giveBack(func(p *partition) bool { return p.judging }) // a panic left them so
+	}
 	wait = forever
 	if len(c.refusals) > 0 {
 		return 0, cause
@@ -237,7 +240,6 @@ func (c *consumer) plan() (wait time.Duration, cause throttle) {
 	if len(c.waiting) == 0 && len(c.paused) == 0 {
 		return wait, cause
 	}
-	c.giveBack(func(p *partition) bool { return p.judging }) // a panic left them so
 	now, rules, theirs := time.Now(), c.c.rules.Load(), c.pausedByApplication()
 	c.limitBacklog(now, theirs)
 

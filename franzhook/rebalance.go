@@ -2,6 +2,7 @@ package franzhook
 
 import (
 	"context"
+	"maps"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -86,8 +87,8 @@ func (c *consumer) rebalance(ctx context.Context, theirs rebalanceFunc, arg map[
 	if theirs != nil && !c.taking {
 		c.reconcile() // it may have moved a partition
 	}
-	// kgo stops fetching lost partitions only after this returns.
 	c.lost = c.lost || lost
+	maps.Copy(c.revoked, gone)
 	c.callbacks--
 	c.goOn()
 }
@@ -101,6 +102,7 @@ func (c *consumer) rejoined() {
 		defer c.goOn()
 	}
 	c.lost = false
+	clear(c.revoked)
 }
 
 // halt stops polls from taking records until goOn, and waits until all that

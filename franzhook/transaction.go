@@ -103,13 +103,14 @@ func (s *GroupTransactSession) End(ctx context.Context, commit kgo.TransactionEn
 
 	c := &s.client.consumer
 	committed, err = s.inner.End(beforeTxnCommit(ctx, c.limitTxnCommit), commit)
-	if !committed {
-		c.pauseFor(c.reconcile) // kgo has gone back to the last commit
+	switch {
+	case err != nil:
+		c.pauseFor(c.reconcile) // kgo may or may not have gone back to the last commit
+		return committed, err
+	case !committed:
+		c.pauseFor(c.forgetAll)
 	}
-	if err == nil {
-		err = why
-	}
-	return committed, err
+	return committed, why
 }
 
 // limitTxnCommit takes the records that are still waiting out of a commit of

@@ -353,3 +353,26 @@ func TestPurgeLeavesWaitingRecordsUncommitted(t *testing.T) {
 		t.Errorf("committed at %d, past a waiting record", got)
 	}
 }
+
+func TestWaitingRecordsBlockRebalancesOnceReturned(t *testing.T) {
+	c := start(t)
+	topic, group, s := c.topic(1), unique("g"), downSorter()
+	c.write(topic, 0, "wk")
+	var blocked, revoked atomic.Bool
+	cl := c.client(consuming(topic, s), member(group, topic, []kgo.Opt{
+		kgo.BlockRebalanceOnPoll(),
+		kgo.OnPartitionsCallbackBlocked(func(context.Context, *kgo.Client) { blocked.Store(true) }),
+		kgo.OnPartitionsRevoked(func(context.Context, *kgo.Client, map[string][]int32) { revoked.Store(true) }),
+	})...)
+	pollFor(cl, patience)
+	cl.AllowRebalance()
+	s.down.Store(false)
+	check(t, cl.SwapTopics(consuming(topic, s).Topics)) // so that the poll need not wait for the retry
+	pollN(t, cl, 2)
+
+	cl.ForceRebalance()
+	eventually(t, "the rebalance", func() bool { return blocked.Load() || revoked.Load() })
+	equal(t, "the callback ran before AllowRebalance", revoked.Load(), false)
+	cl.AllowRebalance()
+	eventually(t, "the callback", revoked.Load)
+}

@@ -167,3 +167,37 @@ func TestConsumeTransformProduceIsExactlyOnce(t *testing.T) {
 		})
 	}
 }
+
+// kgo's session tells of only the first revocation before each End.
+func TestSessionDropsRecordsThatAnotherMemberHandled(t *testing.T) {
+	c := start(t)
+	in, group, down := c.topic(2), unique("g"), downSorter()
+	var fetched atomic.Int32
+	opts := member(group, in, []kgo.Opt{kgo.Balancers(kgo.RangeBalancer())})
+	s := c.session(consuming(in, down), append(opts, kgo.OnOffsetsFetched(func(context.Context, *kgo.Client, *kmsg.OffsetFetchResponse) error {
+		fetched.Add(1)
+		return nil
+	}))...)
+	eventually(t, "the first assignment", func() bool { return fetched.Load() == 1 })
+	s.Client().ForceRebalance()
+	eventually(t, "the second", func() bool { return fetched.Load() == 2 })
+	c.write(in, 0, "wk")
+	c.write(in, 1, "wk")
+	eventually(t, "both partitions to wait", func() bool {
+		pollFor(s, time.Second)
+		return s.Client().BufferedFetchRecords() == 4 && s.Client().Unguarded().BufferedFetchRecords() == 0
+	})
+
+	other := c.unwrapped(append(opts, byHand...)...)
+	handled := pollN(t, other, 2)
+	check(t, other.CommitRecords(t.Context(), handled...))
+	other.Close()
+	eventually(t, "the partition to come back", func() bool { return len(s.Client().CommittedOffsets()) > 0 })
+
+	check(t, s.Begin())
+	equal(t, "committed", must(s.End(t.Context(), kgo.TryCommit)), false)
+	down.down.Store(false)
+	for _, r := range append(pollN(t, s, 2), pollFor(s, 500*time.Millisecond).Records()...) {
+		equal(t, "partition", r.Partition, 1-handled[0].Partition)
+	}
+}
