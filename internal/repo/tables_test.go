@@ -1,0 +1,53 @@
+package repo
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/sluice/sluice/control"
+	"github.com/sluice/sluice/policy"
+)
+
+// TestTablesOfInputAndOutput runs each row of the tables in docs/controls.md
+// whose columns are a direction's policy, a value, and the outcome.
+func TestTablesOfInputAndOutput(t *testing.T) {
+	rows, inTable := 0, false
+	for line := range strings.Lines(files(t, ".md")["docs/controls.md"]) {
+		if !strings.HasPrefix(line, "| `") {
+			inTable = strings.HasSuffix(line, "| Value | Outcome |\n") || inTable && strings.HasPrefix(line, "|-")
+			continue
+		}
+		if !inTable {
+			continue
+		}
+		rows++
+		cells := strings.Split(strings.Trim(strings.ReplaceAll(line, "`", ""), "| \n"), " | ")
+		topic := "consume: {filter: " + cells[0] + "}"
+		switch {
+		case strings.HasPrefix(cells[0], `{"`):
+			topic = "schema: {inline: '" + cells[0] + "'}, consume: {filterSchema: true}"
+		case strings.Contains(cells[0], "replace:"), strings.Contains(cells[0], "hash:"), strings.Contains(cells[0], "mask:"), strings.Contains(cells[0], "remove:"):
+			topic = "consume: {redact: [" + cells[0] + "]}"
+		}
+		p, err := policy.Parse([]byte("{version: 1, topics: [{name: t, "+topic+"}]}"), "")
+		if err != nil {
+			t.Fatalf("%s: %v", line, err)
+		}
+		rec := control.Record{Value: []byte(cells[1])}
+		d, err := p.Topics()[0].Consume.Apply(&rec, control.Subject{UserID: "ana"})
+		got := d.Verdict.String()
+		if reason, ok := d.Reason.(*control.Reason); ok { //nolint:errorlint // the reason itself must have this type
+			got = strings.Replace(got, "pass", "empty", 1) + ": " + string(reason.Cause)
+		} else if string(rec.Value) != cells[1] {
+			got = string(rec.Value)
+		}
+		// A long hash is shown cut short.
+		start, end, cut := strings.Cut(cells[2], "…")
+		if err != nil || !cut && got != start || !strings.HasPrefix(got, start) || !strings.HasSuffix(got, end) {
+			t.Errorf("%sgives %s, %v", line, got, err)
+		}
+	}
+	if rows < 20 {
+		t.Errorf("found only %d rows", rows)
+	}
+}
