@@ -72,5 +72,6 @@ func (r *redactor) readsValue(sub *control.Subject) bool {
 
 func blank(rec *control.Record, cause control.Cause) {
 	others := slices.DeleteFunc(slices.Clone(rec.Headers), func(h control.Header) bool { return h.Key == Header })
-	rec.Value, rec.Headers = []byte{}, append(others, control.Header{Key: Header, Value: []byte(cause)})
+	rec.Value, rec.Headers = []byte{}, others
+	rec.Headers = append(rec.Headers, control.Header{Key: Header, Value: []byte(cause)})
 }

@@ -3,6 +3,7 @@ package avroenc
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/sluice/sluice/internal/decimal"
@@ -43,8 +44,16 @@ func (e binaryEncoding) Number(d *view.Doc, n *view.Node) (view.Numeric, bool) {
 func (e binaryEncoding) Fits(d *view.Doc, n *view.Node, c *view.Change) bool { return e.fits(d, n, c) }
 
 func (e binaryEncoding) Splice(d *view.Doc, edits []view.Edit) {
-	w := binaryWriter{e.Schema, d, edits}
-	w.entry(0, uint32(d.Body))
+	if d.Nodes[0].Flags&view.Sized != 0 || slices.ContainsFunc(edits, func(e view.Edit) bool { return e.Change.Op == view.Remove }) {
+		w := binaryWriter{e.Schema, d, edits}
+		w.entry(0, uint32(d.Body))
+		return
+	}
+	for i := 0; i < len(edits) && !d.Overflowed(); i++ { // nothing around them changes
+		n, from := &d.Nodes[edits[i].Node], len(d.Buf)
+		d.Buf = appendBinary(d.Buf, d, n, e.uses[n.Slot].typ, edits[i].Change)
+		d.Put(n.Start, n.End, from)
+	}
 }
 
 // binaryWriter walks down to each edit, and mends the block headers around it

@@ -2,9 +2,9 @@ package avroenc
 
 import (
 	"encoding/binary"
-	"unicode/utf8"
 
 	"github.com/sluice/sluice/control"
+	"github.com/sluice/sluice/internal/shortutf8"
 	"github.com/sluice/sluice/internal/view"
 )
 
@@ -26,6 +26,7 @@ type binaryReader struct {
 	nodes []view.Node // all in range, and no more than most
 	count uint32
 	most  int
+	doubt bool // some map may hold a key twice
 	fault *view.Fault
 }
 
@@ -33,8 +34,8 @@ type binaryReader struct {
 func (e binaryEncoding) Read(d *view.Doc) *view.Fault {
 	most := freeNodes + int(min(nodesPerByte*int64(len(d.Data)), int64(d.Limits.Bytes/2)))
 	r := binaryReader{data: d.Data, nodes: d.Nodes[:min(cap(d.Nodes), most)], most: most}
-	end := r.values(e.root, d.Body, d.Limits.Depth)
-	d.Nodes, d.Slots = r.nodes[:r.count], e.slots
+	end := r.values(e.root, 1, d.Body, d.Limits.Depth)
+	d.Nodes, d.Slots, d.Aliased, d.NoDoubt = r.nodes[:r.count], e.slots, e.aliased, !r.doubt
 	if r.fault == nil && end != len(d.Data) {
 		return view.Surplus
 	}
@@ -66,6 +67,9 @@ func varint(data []byte, i int) (value int64, next int) {
 
 // long is varint, with a fault on failure.
 func (r *binaryReader) long(i int) (value int64, next int) {
+	if uint(i) < uint(len(r.data)) && r.data[i] < 0x80 {
+		return int64(r.data[i]>>1) ^ -int64(r.data[i]&1), i + 1
+	}
 	switch value, next = varint(r.data, i); next {
 	case -1:
 		r.fault = view.CutOff
@@ -87,121 +91,167 @@ func (r *binaryReader) sized(i int, text bool) (start, end int) {
 	case size > int64(len(r.data)-start):
 		return 0, r.fail(view.CutOff)
 	}
-	if end = start + int(size); text && !utf8.Valid(r.data[start:end]) {
+	end = start + int(size)
+	if size <= 32 && end >= 32 && asciiTail((*[32]byte)(r.data[end-32:end]), int(size)) {
+		return start, end
+	}
+	if text && !shortutf8.Valid(r.data[start:end]) {
 		return 0, r.fail(view.NotUTF8)
 	}
 	return start, end
 }
 
-// shortASCII returns the end of the string at i if it is short, all ASCII, and
-// not too near the end of data. Otherwise it returns 0.
-func shortASCII(data []byte, i int) int {
-	const highs = 0x8080808080808080
-	if i >= len(data) || data[i]&0x81 != 0 {
-		return 0
+// tails holds 32 zero bytes and then 32 with the high bit: the 32 from n on mask
+// the last n bytes of a window.
+var tails = func() (masks [64]byte) {
+	for i := range 32 {
+		masks[32+i] = 0x80
 	}
-	end := i + 1 + int(data[i]>>1)
-	if end+8 > len(data) {
-		return 0
-	}
-	var seen uint64
-	for ; i+8 < end; i += 8 {
-		seen |= binary.LittleEndian.Uint64(data[i : i+8])
-	}
-	if seen |= binary.LittleEndian.Uint64(data[i:i+8]) << (uint(i+8-end) * 8 & 63); seen&highs != 0 {
-		return 0
-	}
-	return end
+	return masks
+}()
+
+// asciiTail reports whether the last n bytes of the window, at most 32, are
+// ASCII. It has no branch on n, which would be mispredicted.
+func asciiTail(window *[32]byte, n int) bool {
+	mask, le := (*[32]byte)(tails[n:]), binary.LittleEndian
+	return le.Uint64(window[:8])&le.Uint64(mask[:8])|le.Uint64(window[8:16])&le.Uint64(mask[8:16])|
+		le.Uint64(window[16:24])&le.Uint64(mask[16:24])|le.Uint64(window[24:])&le.Uint64(mask[24:]) == 0
 }
 
-// values reads one value for each place, from i, with room for that many more
-// levels. It returns the position after them, or a negative one.
-func (r *binaryReader) values(places []Place, i, room int) int {
+// values reads one value for each place, from i, and does so times over, with
+// room for that many more levels. It returns the position after them, or a
+// negative one.
+func (r *binaryReader) values(places []Place, times, i, room int) int {
 	data := r.data
-	for k := range places {
-		p := &places[k]
-		t, slot := p.only, p.slot
-		if t == nil {
-			var branch int64
-			if branch, i = r.long(i); i < 0 {
-				return i
+	for ; times > 0; times-- {
+		for k := range places {
+			p := &places[k]
+			n := r.count
+			if int(n) >= len(r.nodes) && !r.grow() {
+				return -1
 			}
-			if uint64(branch) >= uint64(len(p.Branches)) {
-				return r.fail(outOfRange)
-			}
-			t, slot = p.Branches[branch], slot+uint32(branch)
-		}
-		n := r.count
-		if int(n) >= len(r.nodes) {
-			if int(n) >= r.most {
-				return r.fail(tooMany)
-			}
-			r.nodes = view.Grow(r.nodes)
-			r.nodes = r.nodes[:min(len(r.nodes), r.most)]
-		}
-		r.count++
-		node := &r.nodes[n]
-		node.Start, node.Slot, node.Kind, node.Flags = uint32(i), slot, t.shown, p.flags
+			r.count = n + 1
+			node := &r.nodes[n]
+			node.Start, node.Next, node.Slot, node.Kind, node.Flags = uint32(i), n+1, p.slot, p.shown, p.flags
 
-		switch t.Kind {
-		case String:
-			if end := shortASCII(data, i); end > 0 {
-				i = end
-			} else {
-				_, i = r.sized(i, true)
+			// The commonest values are finished here, and all else by value.
+			first := 0xFF
+			if uint(i) < uint(len(data)) {
+				first = int(data[i])
 			}
-		case Bytes:
-			_, i = r.sized(i, false)
-		case Long:
-			_, i = r.long(i)
-		case Int, Enum:
-			start := i
-			var value int64
-			if value, i = r.long(i); i-start > 5 || value != int64(int32(value)) || t.Kind == Enum && uint64(value) >= uint64(len(t.Symbols)) && i >= 0 {
-				return r.fail(outOfRange)
-			}
-		case Boolean:
-			if i < len(data) {
-				if data[i] > 1 {
-					return r.fail(outOfRange)
+			switch kind := p.kind; {
+			case kind == String && first <= 64 && first&1 == 0:
+				end := i + 1 + first>>1
+				if end >= 32 && end <= len(data) && asciiTail((*[32]byte)(data[end-32:end]), first>>1) {
+					i, node.End = end, uint32(end)
+					continue
 				}
-				node.Kind += view.Kind(data[i]) // True follows False
-			}
-			i++
-		case Float:
-			i += 4
-		case Double:
-			i += 8
-		case Fixed:
-			i += min(t.Size, len(data)+1)
-		case Record, Array, Map:
-			switch {
-			case room == 0:
-				return r.fail(view.TooDeep)
-			case t.Kind == Record:
+			case kind == Double && i+8 <= len(data):
+				i, node.End = i+8, uint32(i+8)
+				continue
+			case (kind == Int || kind == Long) && first < 0x80:
+				i, node.End = i+1, uint32(i+1)
+				continue
+			case kind == Boolean && first <= 1:
+				node.Kind += view.Kind(first) // True follows False
+				i, node.End = i+1, uint32(i+1)
+				continue
+			case kind == Record && room > 0:
 				node.Flags |= view.Distinct
-				i = r.values(t.Places, i, room-1)
-			default:
-				i = r.blocks(t, i, room-1)
+				if i = r.values(p.only.Places, 1, i, room-1); i < 0 {
+					return i
+				}
+				r.nodes[n].End, r.nodes[n].Next = uint32(i), r.count
+				continue
 			}
-			node = &r.nodes[n] // they may have grown
-		}
-		if uint(i) > uint(len(data)) {
-			if i < 0 {
+			if i = r.value(p, n, i, room); i < 0 {
 				return i
 			}
-			return r.fail(view.CutOff)
 		}
-		node.End, node.Next = uint32(i), r.count
 	}
 	return i
 }
 
-// blocks reads the entries of an array or map.
-func (r *binaryReader) blocks(t *Type, i, room int) int {
+func (r *binaryReader) grow() bool {
+	if len(r.nodes) >= r.most {
+		r.fault = tooMany
+		return false
+	}
+	r.nodes = view.Grow(r.nodes)
+	r.nodes = r.nodes[:min(len(r.nodes), r.most)]
+	return true
+}
+
+// value reads any value at i into node n, which values has begun.
+func (r *binaryReader) value(p *Place, n uint32, i, room int) int {
+	t, node := p.only, &r.nodes[n]
+	if t == nil {
+		var branch int64
+		if branch, i = r.long(i); i < 0 {
+			return i
+		}
+		if uint64(branch) >= uint64(len(p.Branches)) {
+			return r.fail(outOfRange)
+		}
+		t = p.Branches[branch]
+		node.Start, node.Slot, node.Kind = uint32(i), p.slot+uint32(branch), t.shown
+	}
+	switch t.Kind {
+	case String, Bytes:
+		_, i = r.sized(i, t.Kind == String)
+	case Long:
+		_, i = r.long(i)
+	case Int, Enum:
+		start := i
+		var value int64
+		if value, i = r.long(i); i < 0 {
+			return i
+		}
+		if i-start > 5 || value != int64(int32(value)) || t.Kind == Enum && uint64(value) >= uint64(len(t.Symbols)) {
+			return r.fail(outOfRange)
+		}
+	case Boolean:
+		if i < len(r.data) {
+			if r.data[i] > 1 {
+				return r.fail(outOfRange)
+			}
+			node.Kind += view.Kind(r.data[i])
+		}
+		i++
+	case Float:
+		i += 4
+	case Double:
+		i += 8
+	case Fixed:
+		i += min(t.Size, len(r.data)-i+1)
+	case Record, Array, Map:
+		switch {
+		case room == 0:
+			return r.fail(view.TooDeep)
+		case t.Kind == Record:
+			node.Flags |= view.Distinct
+			i = r.values(t.Places, 1, i, room-1)
+		default:
+			i = r.blocks(t, n, i, room-1)
+		}
+		node = &r.nodes[n] // they may have grown
+	}
+	if i > len(r.data) {
+		return r.fail(view.CutOff)
+	}
+	node.End, node.Next = uint32(i), r.count
+	return i
+}
+
+// blocks reads the entries of array or map n.
+func (r *binaryReader) blocks(t *Type, n uint32, i, room int) int {
+	var keys sketch
 	for {
 		var count, size int64
 		if count, i = r.long(i); i < 0 || count == 0 {
+			if r.doubt = r.doubt || keys.clash != 0; keys.clash == 0 {
+				r.nodes[n].Flags |= view.Distinct
+			}
 			return i
 		}
 		sized := count < 0
@@ -210,28 +260,49 @@ func (r *binaryReader) blocks(t *Type, i, room int) int {
 				return i
 			}
 			count = -count
+			r.nodes[0].Flags |= view.Sized
 		}
 		if uint64(count) > uint64(r.most)-uint64(r.count) {
 			return r.fail(tooMany)
 		}
 		start := i
-		for ; count > 0; count-- {
-			var name int
-			if t.Kind == Map {
-				if end := shortASCII(r.data, i); end > 0 {
-					name, i = i+1, end
-				} else if name, i = r.sized(i, true); i < 0 {
-					return i
-				}
-			}
-			n, nameEnd := r.count, i
-			if i = r.values(t.Places, i, room); i < 0 {
-				return i
-			}
-			r.nodes[n].Name, r.nodes[n].NameEnd = uint32(name), uint32(nameEnd)
+		if t.Kind == Array {
+			i = r.values(t.Places, int(count), i, room)
+		} else {
+			i = r.entries(t, int(count), i, room, &keys)
+		}
+		if i < 0 {
+			return i
 		}
 		if sized && size != int64(i-start) {
 			return r.fail(badBlock)
 		}
 	}
+}
+
+// sketch proves a few keys different, as it usually can, from one bit for each.
+type sketch struct{ seen, clash uint64 }
+
+func (s *sketch) add(key []byte) {
+	bit := uint64(1)
+	if n := len(key); n > 0 {
+		bit <<= (uint(n)*11 + uint(key[0])*5 + uint(key[n-1])) & 63
+	}
+	s.seen, s.clash = s.seen|bit, s.clash|s.seen&bit
+}
+
+func (r *binaryReader) entries(t *Type, count, i, room int, keys *sketch) int {
+	for range count {
+		name, nameEnd := r.sized(i, true)
+		if nameEnd < 0 {
+			return nameEnd
+		}
+		keys.add(r.data[name:nameEnd])
+		n := r.count
+		if i = r.values(t.Places, 1, nameEnd, room); i < 0 {
+			return i
+		}
+		r.nodes[n].Name, r.nodes[n].NameEnd = uint32(name), uint32(nameEnd)
+	}
+	return i
 }

@@ -20,6 +20,11 @@ func (s *Schema) Under(latest, toward view.Schema) view.Schema {
 			p.places(&bound.root[0], &other.root[0])
 		}
 	}
+	for i := range bound.slots {
+		slot := &bound.slots[i]
+		slot.Aliases = slices.DeleteFunc(slices.Clone(slot.Aliases), func(alias string) bool { return alias == slot.Name })
+		bound.aliased = bound.aliased || len(slot.Aliases) > 0
+	}
 	return &bound
 }
 

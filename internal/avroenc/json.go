@@ -36,10 +36,7 @@ func (e jsonEncoding) Number(d *view.Doc, n *view.Node) (view.Numeric, bool) {
 		}
 		return t.decimalNumber(d, content)
 	}
-	number := view.Numeric{Bits: 64}
-	if t.Kind == Float {
-		number.Bits = 32
-	}
+	number := view.Numeric{Bits: t.floatBits()}
 	if text[0] == '"' {
 		number.Float = nonFinite[string(plain.Text(d, n))]
 	} else if _, ok := plain.Number(d, n); ok {
@@ -48,6 +45,13 @@ func (e jsonEncoding) Number(d *view.Doc, n *view.Node) (view.Numeric, bool) {
 		return number, false
 	}
 	return number, true
+}
+
+func (t *Type) floatBits() int {
+	if t.Kind == Float {
+		return 32
+	}
+	return 64
 }
 
 func (e jsonEncoding) Fits(d *view.Doc, n *view.Node, c *view.Change) bool { return e.fits(d, n, c) }

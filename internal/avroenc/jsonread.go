@@ -19,7 +19,7 @@ func (e jsonEncoding) Read(d *view.Doc) *view.Fault {
 	d.Stack = d.Stack[:0]
 	r := jsonReader{d: d}
 	r.value(&e.root[0], 0)
-	d.Nodes, d.Slots = d.Nodes[:r.count], e.slots
+	d.Nodes, d.Slots, d.Aliased = d.Nodes[:r.count], e.slots, e.aliased
 	return r.fault
 }
 
@@ -180,10 +180,10 @@ func (r *jsonReader) number(t *Type, n *view.Node) bool {
 	text := r.d.Data[n.Start:n.End]
 	switch t.Kind {
 	case Float, Double:
-		if len(text) < 39 && (n.Flags&view.Fraction == 0 || !slices.ContainsFunc(text, func(b byte) bool { return b > '9' })) {
-			return true // too short to overflow without an exponent
+		if len(text) < 39 && n.Flags&view.Exponent == 0 {
+			return true // too short to overflow
 		}
-		_, err := strconv.ParseFloat(string(text), map[Kind]int{Float: 32, Double: 64}[t.Kind])
+		_, err := strconv.ParseFloat(string(text), t.floatBits())
 		return err == nil
 	case Int, Long:
 		if n.Flags&view.Fraction == 0 && (len(text) <= 9 || t.Kind == Long && len(text) <= 18) {

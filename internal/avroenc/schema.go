@@ -51,6 +51,13 @@ type Type struct {
 
 // Place is where a value goes: a field, the entries of an array or map, or the root.
 type Place struct {
+	// What the readers need of every value comes first, to share a cache line.
+	kind  Kind
+	shown view.Kind  // of only
+	flags view.Flags // of its nodes
+	slot  uint32     // that of the first branch; the others follow
+	only  *Type      // nil for a union
+
 	// Name is empty unless this is a field.
 	Name          string
 	Aliases, Tags []string
@@ -59,10 +66,6 @@ type Place struct {
 	Branches []*Type
 	Union    bool
 
-	kind  Kind
-	only  *Type       // nil for a union
-	slot  uint32      // that of the first branch; the others follow
-	flags view.Flags  // of its nodes
 	index names.Table // of branch names
 	owner *Type       // nil for the root
 }
@@ -73,7 +76,7 @@ type Schema struct {
 	slots []view.Slot
 	// uses says, for each slot, which place and which of its branches it is.
 	uses        []use
-	hasMaps     bool
+	aliased     bool // some slot has aliases
 	fingerprint view.ID
 }
 
@@ -100,6 +103,7 @@ func (s *Schema) add(p *Place, owner *Type, seen map[*Type]bool) {
 		p.flags = view.Field
 		// An alias that is another field's real name selects only that field.
 		slot.Aliases = slices.DeleteFunc(slices.Clone(p.Aliases), owner.hasField)
+		s.aliased = s.aliased || len(slot.Aliases) > 0
 	}
 	var branchNames []string
 	for _, t := range p.Branches {
@@ -115,10 +119,12 @@ func (s *Schema) add(p *Place, owner *Type, seen map[*Type]bool) {
 		}
 		seen[t] = true
 		t.complete()
-		s.hasMaps = s.hasMaps || t.Kind == Map
 		for i := range t.Places {
 			s.add(&t.Places[i], t, seen)
 		}
+	}
+	if !p.Union {
+		p.shown = p.only.shown
 	}
 }
 
@@ -175,7 +181,7 @@ func (s *Schema) Encoding(f view.Format) view.Encoding {
 
 // Check looks for repeated names, the one fault that reading lets by.
 func (s *Schema) Check(d *view.Doc) *view.Fault {
-	if _, binary := d.Encoding.(binaryEncoding); binary && !s.hasMaps || d.AllDistinct() {
+	if d.AllDistinct() {
 		return nil
 	}
 	return view.Twice

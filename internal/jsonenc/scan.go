@@ -31,7 +31,7 @@ func (Encoding) Read(d *view.Doc) *view.Fault {
 		flags    view.Flags
 		fault    *view.Fault
 	)
-	d.Slots = nil
+	d.Slots, d.Aliased, d.NoDoubt = nil, false, false
 	if bytes.HasPrefix(data[i:], []byte(BOM)) {
 		i += len(BOM)
 	}
@@ -116,7 +116,7 @@ value:
 			i = skipDigits(data, i+1)
 		}
 		if i < len(data) && data[i]|0x20 == 'e' {
-			node.Flags |= view.Fraction
+			node.Flags |= view.Fraction | view.Exponent
 			if i++; i < len(data) && (data[i] == '+' || data[i] == '-') {
 				i++
 			}

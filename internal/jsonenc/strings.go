@@ -7,6 +7,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/sluice/sluice/internal/shortutf8"
 	"github.com/sluice/sluice/internal/view"
 )
 
@@ -46,7 +47,7 @@ func finishString(data []byte, i int) (end int, flags view.Flags, fault *view.Fa
 		switch c := data[i]; {
 		case c == '"':
 			if seen&highs != 0 {
-				if flags |= view.Wide; !utf8.Valid(data[start:i]) {
+				if flags |= view.Wide; !shortutf8.Valid(data[start:i]) {
 					return 0, 0, view.NotUTF8
 				}
 			}

@@ -92,6 +92,7 @@ type node struct {
 	format               func(text []byte) bool
 
 	bounds     []bound
+	safe       span // meets the bounds
 	multipleOf *decimal.Decimal
 
 	object objectRules
@@ -162,6 +163,9 @@ type bound struct {
 	side      int
 	exclusive bool
 }
+
+// span is the numbers from one integer up to, but not including, another.
+type span struct{ from, to int64 }
 
 // enum is the values that "enum" or "const" allows.
 type enum struct {

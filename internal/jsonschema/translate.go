@@ -154,9 +154,24 @@ func (t *translator) scalars(n *node, s *v5.Schema) {
 		n.format = formatCheck(s.Format)
 		t.uncovered = t.uncovered || v5.Decoders[s.ContentEncoding] != nil || v5.MediaTypes[s.ContentMediaType] != nil
 	}
+	n.safe = span{0, math.MaxInt64}
 	add := func(keyword string, limit *big.Rat, side int, exclusive bool) {
-		if limit != nil {
-			n.bounds = append(n.bounds, bound{keyword, decimal.FromRat(limit), side, exclusive})
+		if limit == nil {
+			return
+		}
+		n.bounds = append(n.bounds, bound{keyword, decimal.FromRat(limit), side, exclusive})
+		floor := new(big.Int).Div(limit.Num(), limit.Denom())
+		if side > 0 && (exclusive || !limit.IsInt()) {
+			floor.Add(floor, big.NewInt(1))
+		}
+		edge := int64(floor.Sign()) * math.MaxInt64
+		if floor.IsInt64() {
+			edge = floor.Int64()
+		}
+		if side > 0 {
+			n.safe.from = max(n.safe.from, edge)
+		} else {
+			n.safe.to = min(n.safe.to, edge)
 		}
 	}
 	add("minimum", s.Minimum, 1, false)

@@ -105,9 +105,9 @@ func (v *validator) validString(s *node, value *view.Node) bool {
 		return v.fail(s, "minLength")
 	case length > s.maxLength:
 		return v.fail(s, "maxLength")
-	case s.pattern != nil && !(v.spend(length) && s.pattern.Match(v.text(value))):
+	case s.pattern != nil && (!v.spend(length) || !s.pattern.Match(v.text(value))):
 		return v.fail(s, "pattern")
-	case s.format != nil && !(v.spend(length) && s.format(v.text(value))):
+	case s.format != nil && (!v.spend(length) || !s.format(v.text(value))):
 		return v.fail(s, "format")
 	}
 	return true
@@ -128,11 +128,12 @@ func (v *validator) whole(value *view.Node) bool {
 }
 
 func (v *validator) validNumber(s *node, value *view.Node) bool {
-	plain := value.Flags&view.Fraction == 0 && int(value.End-value.Start) <= v.d.Limits.Digits
-	if s.whole && !plain && !v.whole(value) {
+	text := v.d.Data[value.Start:value.End]
+	modest := value.Flags&view.Exponent == 0 && len(text) <= min(v.d.Limits.Digits, 18)
+	if s.whole && (!modest || value.Flags&view.Fraction != 0) && !v.whole(value) {
 		return v.fail(s, "type")
 	}
-	if s.bounds == nil && s.multipleOf == nil {
+	if s.multipleOf == nil && (s.bounds == nil || modest && s.safe.holds(text)) {
 		return true
 	}
 	number := v.number(value)
@@ -142,10 +143,22 @@ func (v *validator) validNumber(s *node, value *view.Node) bool {
 			return v.fail(s, b.keyword)
 		}
 	}
-	if s.multipleOf != nil && !(v.spend(8) && number.MultipleOf(s.multipleOf)) {
+	if s.multipleOf != nil && (!v.spend(8) || !number.MultipleOf(s.multipleOf)) {
 		return v.fail(s, "multipleOf")
 	}
 	return true
+}
+
+// holds reports whether a short number with no exponent is surely within the span.
+func (s span) holds(text []byte) bool {
+	var floor int64
+	for _, c := range text {
+		if c == '.' {
+			break
+		}
+		floor = floor*10 + int64(c-'0')
+	}
+	return text[0] != '-' && s.from <= floor && floor < s.to
 }
 
 func (v *validator) validInPlace(s *node, n uint32) bool {

@@ -8,6 +8,9 @@ import (
 
 // AllDistinct reports whether no object holds a name twice.
 func (d *Doc) AllDistinct() bool {
+	if d.NoDoubt {
+		return true
+	}
 	for n := range d.Nodes {
 		if node := &d.Nodes[n]; node.Kind == Object && node.Flags&Distinct == 0 && !d.distinct(uint32(n)) {
 			return false

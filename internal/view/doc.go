@@ -31,7 +31,7 @@ const (
 )
 
 // Flags qualify a node.
-type Flags uint8
+type Flags uint16
 
 // The flags.
 const (
@@ -40,14 +40,19 @@ const (
 	NameEscaped
 	// Wide is a JSON string with bytes beyond ASCII.
 	Wide
-	// Fraction is a JSON number written with a fraction or an exponent.
+	// Fraction is a JSON number written with a fraction or an exponent, and
+	// Exponent one with the latter.
 	Fraction
+	Exponent
 	// Field is a member whose name is its Slot's.
 	Field
 	// Wrapped is a value inside the {"type": value} of an Avro JSON union.
 	Wrapped
 	// Distinct is an object known to hold no name twice.
 	Distinct
+	// Sized is a root with something inside that states the byte size of other
+	// values, as an Avro block may.
+	Sized
 )
 
 // Node is one value. Its children follow it, so that those of node n are
@@ -116,6 +121,9 @@ type Doc struct {
 	Nodes []Node
 	Slots []Slot
 	Fault *Fault
+	// Aliased says that some Slot has aliases, so that one name may select two
+	// fields. NoDoubt says that every object is Distinct.
+	Aliased, NoDoubt bool
 
 	// Matches and Misfits are the result of the last search.
 	Matches, Misfits []uint32

@@ -48,16 +48,13 @@ func (f *finder) follow(n uint32, i int) {
 	case !enters(step, nodes[n].Kind):
 		f.misfit(n)
 	case step.Kind == jsonpath.Name:
-		found := false
-		for c := n + 1; c < end; c = nodes[c].Next {
-			child := &nodes[c]
-			if child.Flags&(Field|NameEscaped) == 0 && int(child.NameEnd-child.Name) != len(step.Name) {
-				continue
+		c := d.member(n+1, end, step.Name)
+		for c < end {
+			if f.follow(c, i+1); nodes[n].Flags&Distinct != 0 && !d.Aliased {
+				break
 			}
-			if d.named(child, step.Name) {
-				f.twice, found = f.twice || found, true
-				f.follow(c, i+1)
-			}
+			c = d.member(nodes[c].Next, end, step.Name)
+			f.twice = f.twice || c < end
 		}
 	case step.Kind == jsonpath.Wildcard:
 		f.checkNames(n)
@@ -139,6 +136,35 @@ func (f *finder) checkNames(n uint32) {
 	if f.once && f.d.Nodes[n].Kind == Object && !f.d.distinct(n) {
 		f.twice = true
 	}
+}
+
+// member returns the first of the siblings from c to end that has the name, or end.
+func (d *Doc) member(c, end uint32, name string) uint32 {
+	for nodes := d.Nodes; c < end; c = nodes[c].Next {
+		switch n := &nodes[c]; {
+		case n.Flags&(Field|NameEscaped) == 0:
+			if int(n.NameEnd-n.Name) == len(name) && equal(d.Data[n.Name:n.NameEnd], name) {
+				return c
+			}
+		case n.Flags&Field != 0 && !d.Aliased:
+			if own := d.Slots[n.Slot].Name; len(own) == len(name) && equal(own, name) {
+				return c
+			}
+		case d.named(n, name):
+			return c
+		}
+	}
+	return end
+}
+
+// equal compares names of one length. For a few bytes this beats a call.
+func equal[T string | []byte](a T, b string) bool {
+	for i := len(a) - 1; i >= 0; i-- {
+		if a[i] != b[i] {
+			return false
+		}
+	}
+	return true
 }
 
 func (d *Doc) named(n *Node, name string) bool {

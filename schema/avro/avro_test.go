@@ -37,9 +37,9 @@ func Example() {
 	// Output: pass {"id": 7, "ssn": {"string": "***"}}
 }
 
-func parse(t *testing.T, text string, more ...string) *schema.Schema {
+func parse(t *testing.T, text string) *schema.Schema {
 	t.Helper()
-	s, err := avro.Parse(text, more...)
+	s, err := avro.Parse(text)
 	if err != nil {
 		t.Fatal(err)
 	}
