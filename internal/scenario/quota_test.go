@@ -266,36 +266,38 @@ func TestSlowerOfQuotaAndBrokerWins(t *testing.T) {
 				check(t, writer.Flush(t.Context()))
 
 				var throttled throttles
-				load := func(controls ...control.Control) *atomic.Int64 {
-					opts := append(c.throttle(direction), kgo.WithHooks(&throttled))
+				limits := []control.Control{control.Chain(), perSecond(400), perSecond(100)}
+				var opts [][]kgo.Opt
+				for range limits {
+					opts = append(opts, append(c.throttle(direction), kgo.WithHooks(&throttled)))
+				}
+				load := func(i int) *atomic.Int64 {
 					if direction == control.Produce {
-						return produce(t, c.client(producing(topic, controls...), opts...), topic, 1000)
+						return produce(t, c.client(producing(topic, limits[i]), opts[i]...), topic, 1000)
 					}
-					return consume(t, c.client(consuming(topic, controls...), append(opts, kgo.ConsumeTopics(topic))...), 0)
+					return consume(t, c.client(consuming(topic, limits[i]), append(opts[i], kgo.ConsumeTopics(topic))...), 0)
 				}
-				// Were the waits added, 400 a second under a broker's 200 would be 133.
-				counts := []*atomic.Int64{load(), load(perSecond(400)), load(perSecond(100))}
-				if onKafka {
-					time.Sleep(25 * time.Second) // a broker lets its whole window of eleven seconds go at once
+				alone, faster, slower := load(0), load(1), load(2)
+
+				// Kafka lets eleven seconds' worth go at once and then nothing, so
+				// rates over a short time say little. The client with the faster
+				// quota must catch up within each such round. Were the waits added,
+				// it would have two thirds of the other's records.
+				time.Sleep(46 * time.Second)
+				var share float64
+				from, began := slower.Load(), time.Now()
+				for range 120 {
+					time.Sleep(100 * time.Millisecond)
+					share = max(share, float64(faster.Load())/float64(alone.Load()))
 				}
-				time.Sleep(settle)
-				var rates [3]float64
-				for i, count := range counts {
-					rates[i] = -float64(count.Load())
+				near(t, float64(slower.Load()-from)/time.Since(began).Seconds(), 100)
+				t.Logf("in 58 s: %d records under the broker's quota alone, and %d with a faster one of ours", alone.Load(), faster.Load())
+				if throttled.Load() == 0 || alone.Load() > 58*250 {
+					t.Error("the broker did not throttle")
 				}
-				const long = 33 // three of the broker's windows, within which its rate is uneven
-				time.Sleep(long * time.Second)
-				for i, count := range counts {
-					rates[i] = (rates[i] + float64(count.Load())) / long
+				if share < 0.95 {
+					t.Errorf("with a faster quota the client had at best %.0f%% of the records", 100*share)
 				}
-				t.Logf("broker alone %.1f, with a faster quota %.1f, with a slower quota %.1f", rates[0], rates[1], rates[2])
-				if throttled.Load() == 0 || rates[0] > 300 {
-					t.Fatal("the broker did not throttle")
-				}
-				if math.Abs(rates[1]-rates[0]) > 0.1*rates[0] {
-					t.Errorf("%.1f records a second with a faster quota, but %.1f with none", rates[1], rates[0])
-				}
-				near(t, rates[2], 100)
 			})
 		})
 	}
