@@ -56,17 +56,19 @@ func (c *chain) Apply(rec *Record, sub Subject) (all Decision, err error) {
 		l        *link
 	)
 	defer func() {
-		if p := recover(); p != nil {
-			// The panic's value may quote the record, so only its type is told.
-			detail := fmt.Sprintf("it panicked with a value of type %T", p)
-			all, err = Decision{}, &Reason{Control: l.name, Cause: ErrBrokenControl, Detail: detail}
-			l.report(&original, all, err)
-		}
+		p := recover()
 		if parse != nil {
 			_ = parse.Close() // it only returns memory to a pool
 		}
-		if all.Verdict != Pass {
+		if p != nil || all.Verdict != Pass {
 			*rec = original
+		}
+		if p != nil {
+			// The panic's value may quote the record, so only its type is told.
+			detail := fmt.Sprintf("it, or the observer, panicked with a value of type %T", p)
+			all, err = Decision{}, &Reason{Control: l.name, Cause: ErrBrokenControl, Detail: detail}
+			defer func() { _ = recover() }() // the observer may do so again
+			l.report(&original, all, err)
 		}
 	}()
 

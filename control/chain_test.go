@@ -69,6 +69,17 @@ func TestAChainThatStopsLeavesTheRecordAndTellsNoData(t *testing.T) {
 	}
 }
 
+type panicky struct{}
+
+func (panicky) Observe(control.Event) { panic("SECRET") }
+
+func TestAnObserverThatPanicsIsAnError(t *testing.T) {
+	rec := control.Record{Observer: panicky{}, Value: []byte("v")}
+	if d, err := control.Chain(passes("a", 0)).Apply(&rec, control.Subject{}); d.Verdict != 0 || !errors.Is(err, control.ErrBrokenControl) || string(rec.Value) != "v" {
+		t.Errorf("got %+v, %v, %s", d, err, rec.Value)
+	}
+}
+
 // sharer counts parses as the built-in controls make them.
 type sharer struct {
 	control.Control

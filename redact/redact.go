@@ -48,7 +48,7 @@ type Rule struct {
 	// "$.payments[*].card".
 	Path string
 	// Tag selects each field whose "confluent:tags" holds it, in the latest
-	// schema or in the one the record was written with. In a tagged array, map
+	// schema, the record's own, or one between. In a tagged array, map
 	// or object, any action but Remove applies to each scalar inside.
 	Tag string
 	// Header selects the raw value of each header with this name, and Key the

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -105,6 +107,8 @@ func TestChecksAgainstJSONSchema(t *testing.T) {
 		"merged":{"allOf":[{"properties":{"pin":{"type":"string"}}},{"properties":{"pin":{"maxLength":4}},"required":["pin"]}]},
 		"mail":{"type":"string","format":"email"}, "state":{"enum":["on","off"]},
 		"labels":{"additionalProperties":{"type":"string"}}, "some":{"minItems":1,"items":{"type":"string"}},
+		"card":{"type":"string","pattern":"^[0-9]{16}$"}, "day":{"format":"date"}, "extra":{"additionalProperties":true},
+		"contact":{"properties":{"e":{},"p":{}},"anyOf":[{"required":["e"]},{"required":["p"]}],"additionalProperties":true},
 		"pair":{"items":[{"type":"string"},{"type":"integer"}]}}}`)
 	for _, c := range []struct {
 		path    string
@@ -145,6 +149,13 @@ func TestChecksAgainstJSONSchema(t *testing.T) {
 		{"$.mail", sha, true, "does not conform"},
 		{"$.mail", redact.Replace("nobody@example.com"), true, ""},
 		{"$.state", redact.Mask{}, true, "lists"},
+		{"$.card", redact.Mask{KeepLast: 4}, true, "mask's character"},
+		{"$.card", redact.Mask{KeepLast: 4, With: '0'}, true, ""},
+		{"$.day", redact.Mask{KeepFirst: 4}, true, "mask's character"},
+		{"$.mail", redact.Mask{KeepLast: 12}, true, ""},
+		{"$.extra.ssn", hide, false, ""},
+		{"$.contact.e", remove, false, ""},
+		{"$.contact.typo", remove, false, "does not describe"},
 		{"$.some[*]", remove, true, "empty"},
 		{"$.some[0]", remove, true, ""},
 	} {
@@ -182,6 +193,60 @@ func TestTagsInJSONSchema(t *testing.T) {
 		if apply(t, c, &rec, control.Subject{}); string(rec.Value) != want {
 			t.Errorf("%s gave %s, want %s", input, rec.Value, want)
 		}
+	}
+}
+
+func TestNoTagIsOverlooked(t *testing.T) {
+	const (
+		person = `{"properties":{"s":{"type":"string","confluent:tags":["PII"]}}}`
+		events = `{"oneOf":[{"properties":{"type":{"const":"a"},"data":` + person + `}},{"properties":{"type":{"enum":["b"]},"data":{"type":"array"}}}]}`
+	)
+	for _, c := range []struct{ schema, input, want string }{
+		{`{"prefixItems":[{"$ref":"#/$defs/p"}],"$defs":{"p":` + person + `}}`, `[{"s":"S"}]`, `[{"s":"#"}]`},
+		{`{"dependentSchemas":{"s":` + person + `}}`, `{"s":"S"}`, `{"s":"#"}`},
+		{`{"$ref":"#/definitions/b","definitions":{"b":{}},"properties":{"p":` + person + `}}`, `{"p":{"s":"S"}}`, `{"p":{"s":"#"}}`},
+		{`{"$ref":"#/definitions/b","definitions":{"b":{}},"allOf":[` + person + `]}`, `{"s":"S"}`, `{"s":"#"}`},
+		{`{"if":` + person + `,"then":{"properties":{"x":` + person + `}}}`, `{"s":"S"}`, `{"s":"#"}`},
+		{events, `{"data":{"s":"S"},"type":"a"}`, `{"data":{"s":"#"},"type":"a"}`},
+		{events, `{"data":[1],"type":"b"}`, `{"data":[1],"type":"b"}`},
+		{events, `{"data":{"s":"S"},"type":"c"}`, `{"data":{"s":"#"},"type":"c"}`},
+		{events, `{"data":{"s":"S"},"type":"b","type":"a"}`, `{"data":{"s":"#"},"type":"b","type":"a"}`},
+	} {
+		rec := control.Record{Value: []byte(c.input)}
+		apply(t, build(t, redact.Config{Payload: jsonPayload(t, c.schema), Rules: []redact.Rule{{Tag: "PII", Action: hide}}}), &rec, control.Subject{})
+		if string(rec.Value) != c.want {
+			t.Errorf("%s on %s: got %s", c.schema, c.input, rec.Value)
+		}
+	}
+
+	p := avroPayload(t, schema.AvroBinary, `{"type":"record","name":"R","fields":[
+		{"name":"a","type":{"type":"record","name":"A","fields":[{"name":"s","type":"string"}]}},
+		{"name":"b","type":["null",{"type":"A","confluent:tags":["PII"]}]},
+		{"name":"c","type":{"type":"string","confluent:tags":["PII"]}}]}`)
+	rec := control.Record{Value: []byte("\x02a\x02\x02S\x02S")}
+	if apply(t, build(t, redact.Config{Payload: p, Rules: []redact.Rule{{Tag: "PII", Action: hide}}}), &rec, control.Subject{}); string(rec.Value) != "\x02a\x02\x02#\x02#" {
+		t.Errorf("tags on Avro types: got %q", rec.Value)
+	}
+}
+
+func TestFilesThatShareAnIDKeepTheirTags(t *testing.T) {
+	dir := t.TempDir()
+	tagging := func(name string) string {
+		return `{"$id":"http://example.com/example.json","properties":{"` + name + `":{"confluent:tags":["PII"]}}}`
+	}
+	for name, text := range map[string]string{"root.json": `{"allOf":[{"$ref":"a.json"},{"$ref":"b.json"}]}`, "a.json": tagging("a"), "b.json": tagging("b")} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	s, err := schema.Load(filepath.Join(dir, "root.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	rec := control.Record{Value: []byte(`{"a":"S","b":"S"}`)}
+	apply(t, build(t, redact.Config{Payload: schema.Payload{Schema: s}, Rules: []redact.Rule{{Tag: "PII", Action: hide}}}), &rec, control.Subject{})
+	if string(rec.Value) != `{"a":"#","b":"#"}` {
+		t.Errorf("got %s", rec.Value)
 	}
 }
 

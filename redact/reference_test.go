@@ -1,6 +1,7 @@
 package redact_test
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
 	"crypto/sha512"
@@ -128,14 +129,7 @@ func randomRule(r *rand.Rand, root *tree) refRule {
 // selects follows the rule as RFC 9535 describes.
 func (rule refRule) selects(root *tree) (selected, misfits []*tree) {
 	if rule.rule.Tag != "" {
-		for _, t := range root.all() {
-			if t.tagged && rule.op == "remove" {
-				selected = append(selected, t)
-			} else if t.tagged {
-				selected = append(selected, slices.DeleteFunc(t.all(), func(t *tree) bool { return t.kind >= array })...)
-			}
-		}
-		return selected, nil
+		return slices.DeleteFunc(root.all(), func(t *tree) bool { return !t.tagged }), nil
 	}
 	selected = []*tree{root}
 	for _, s := range rule.steps {
@@ -166,24 +160,34 @@ func (rule refRule) selects(root *tree) (selected, misfits []*tree) {
 
 // reference redacts root in place, and reports false if it is unredactable.
 func reference(root *tree, rules []refRule, shapesCount bool) bool {
-	ops, misfit := map[*tree]string{}, map[*tree]bool{}
+	ops, inside, misfit := map[*tree]string{}, map[*tree]string{}, map[*tree]bool{}
 	for _, rule := range slices.Backward(rules) {
 		selected, misfits := rule.selects(root)
 		for _, t := range selected {
-			ops[t] = rule.op
+			if rule.rule.Tag != "" && rule.op != "remove" && t.kind >= array {
+				inside[t] = rule.op
+			} else {
+				ops[t] = rule.op
+			}
 		}
 		for _, t := range misfits {
 			misfit[t] = shapesCount
 		}
 	}
-	var walk func(t *tree) bool
-	walk = func(t *tree) bool {
-		if op := ops[t]; op != "" && t.kind != null {
-			return t.apply(op)
+	// Outer is the action of a tag on a container around t, which is for its scalars.
+	var walk func(t *tree, outer string) bool
+	walk = func(t *tree, outer string) bool {
+		switch {
+		case t.kind == null:
+			return true
+		case t.kind < array && outer != "":
+			return t.apply(outer)
+		case ops[t] != "":
+			return t.apply(ops[t])
 		}
-		return !misfit[t] && !slices.ContainsFunc(t.children, func(c *tree) bool { return !walk(c) })
+		return !misfit[t] && !slices.ContainsFunc(t.children, func(c *tree) bool { return !walk(c, cmp.Or(outer, inside[t])) })
 	}
-	return walk(root)
+	return walk(root, "")
 }
 
 func (t *tree) apply(op string) bool {

@@ -62,17 +62,31 @@ func (r *redactor) selectAll(d *view.Doc, sub *control.Subject) {
 		case rule.tag == "":
 			d.Find(rule.path)
 		default:
-			if d.Schema.FindTag(d, rule.tag); rule.change.Op != view.Remove {
-				d.Leaves()
-			}
+			d.Schema.FindTag(d, rule.tag)
 		}
-		for _, n := range d.Matches {
-			d.Edits = append(d.Edits, view.Edit{Node: n, Rule: uint32(i), Change: rule.change})
+		if rule.tag != "" && rule.change.Op != view.Remove {
+			selectScalars(d, view.Edit{Rule: uint32(i), Change: rule.change})
+		} else {
+			for _, n := range d.Matches {
+				d.Edits = append(d.Edits, view.Edit{Node: n, Selected: n, Rule: uint32(i), Change: rule.change})
+			}
 		}
 		for _, n := range d.Misfits {
 			// Leniency is about shapes that the schema allows, not types that it changed.
 			if !rule.lenient || d.Retyped(n) {
 				d.Edits = append(d.Edits, view.Edit{Node: n, Rule: uint32(i)})
+			}
+		}
+	}
+}
+
+// selectScalars adds e for each scalar at or inside d.Matches. A container of a
+// changed type counts too, so that settle notices it.
+func selectScalars(d *view.Doc, e view.Edit) {
+	for _, e.Selected = range d.Matches {
+		for e.Node = max(e.Node, e.Selected); e.Node < d.Nodes[e.Selected].Next; e.Node++ {
+			if d.Nodes[e.Node].Kind < view.Array || d.Retyped(e.Node) {
+				d.Edits = append(d.Edits, e)
 			}
 		}
 	}
@@ -99,7 +113,7 @@ func (r *redactor) settle(d *view.Doc) *control.Reason {
 }
 
 // byNode puts outer before inner, then changes before wrong shapes (which a
-// change covers), then earlier rules before later ones.
+// change covers), then the rule that selected further out, then the earlier rule.
 func byNode(a, b view.Edit) int {
 	switch {
 	case a.Node != b.Node:
@@ -108,6 +122,8 @@ func byNode(a, b view.Edit) int {
 		return 1
 	case a.Change != nil && b.Change == nil:
 		return -1
+	case a.Selected != b.Selected:
+		return cmp.Compare(a.Selected, b.Selected)
 	}
 	return cmp.Compare(a.Rule, b.Rule)
 }

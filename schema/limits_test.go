@@ -37,7 +37,8 @@ func TestHostileValuesAreRefusedCheaply(t *testing.T) {
 		"huge exponents":                {inJSON(`{"items":{"multipleOf":3}}`), huge},
 		"huge exponents, unique":        {inJSON(`{"uniqueItems":true}`), huge},
 		"huge exponents, delegated":     {inJSON(`{` + delegate + `"items":{"type":"integer"}}`), huge},
-		"recursive anyOf":               {inJSON(`{` + branches + `}`), nested},
+		"recursive allOf":               {inJSON(`{"allOf":[{"items":{"$ref":"#"}},{"items":{"$ref":"#"}}]}`), nested},
+		"huge exponents, any number":    {inJSON(`{` + delegate + `"items":{"type":["integer","number"]}}`), huge},
 		"recursive anyOf, delegated":    {inJSON(`{` + delegate + branches + `}`), nested},
 		"recursive anyOf, dynamic":      {inJSON(`{` + modern + dynamic + `}`), nested},
 		"2^62 nulls":                    {inAvro(`{"type":"array","items":"null"}`), strings.Repeat("\x80", 9) + "\x01\x00"},
@@ -54,6 +55,24 @@ func TestHostileValuesAreRefusedCheaply(t *testing.T) {
 				t.Errorf("got %v after allocating %d bytes", reason, used)
 			}
 		})
+	}
+}
+
+// Tried naively, each of these would take more steps than the work limit allows.
+func TestRecursiveBranchesGetAVerdict(t *testing.T) {
+	var nodeTypes []string
+	for _, name := range strings.Fields("a b c d e f") {
+		nodeTypes = append(nodeTypes, `{"properties":{"children":{"items":{"$ref":"#"}},"type":{"const":"`+name+`"}},"type":"object"}`)
+	}
+	tree := conformer(t, schema.Payload{Schema: parsed(t, `{"oneOf":[`+strings.Join(nodeTypes, ",")+`]}`)})
+	arrays := conformer(t, schema.Payload{Schema: parsed(t, `{"type":"array","anyOf":[{"items":{"$ref":"#"}},{"items":{"$ref":"#"},"minItems":1}]}`)})
+	for middle, want := range map[string]error{"": nil, "0": control.ErrNonconforming} {
+		if got := check(t, tree, []byte(strings.Repeat(`{"children":[`, 60)+middle+strings.Repeat(`],"type":"f"}`, 60))); !errors.Is(got, want) {
+			t.Errorf("a tree around %q: got %v", middle, got)
+		}
+		if got := check(t, arrays, []byte(strings.Repeat("[", 60)+middle+strings.Repeat("]", 60))); !errors.Is(got, want) {
+			t.Errorf("arrays around %q: got %v", middle, got)
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package avroenc
 
 import (
 	"encoding/binary"
+	"math/bits"
 
 	"github.com/sluice/sluice/control"
 	"github.com/sluice/sluice/internal/shortutf8"
@@ -152,6 +153,12 @@ func (r *binaryReader) values(places []Place, times, i, room int) int {
 			case (kind == Int || kind == Long) && first < 0x80:
 				i, node.End = i+1, uint32(i+1)
 				continue
+			case kind == Long && i+8 <= len(data):
+				if ends := ^binary.LittleEndian.Uint64(data[i:i+8]) & 0x8080808080808080; ends != 0 {
+					i += 1 + bits.TrailingZeros64(ends)/8
+					node.End = uint32(i)
+					continue
+				}
 			case kind == Boolean && first <= 1:
 				node.Kind += view.Kind(first) // True follows False
 				i, node.End = i+1, uint32(i+1)

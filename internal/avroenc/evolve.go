@@ -6,9 +6,9 @@ import (
 	"github.com/sluice/sluice/internal/view"
 )
 
-// Under returns s with slots that also carry the names its fields have in the
-// other versions, the tags they have in latest, and whether their type differs
-// there. Rules then need know nothing of versions.
+// Under returns s with slots that also carry the names and tags that its fields
+// have in the other versions, and whether their type differs in latest. Rules
+// then need know nothing of versions.
 func (s *Schema) Under(latest, toward view.Schema) view.Schema {
 	bound := *s
 	bound.slots = slices.Clone(s.slots)
@@ -45,11 +45,17 @@ func (p *pairing) places(own, other *Place) {
 		for _, counterpart := range counterparts {
 			p.types(t, counterpart)
 		}
-		if !p.latest {
-			continue
+		for _, theirs := range p.other.slotsOf(other) {
+			if !theirs.Retyped { // or its tags are those of latest, gathered up
+				slot.Tags = merge(slot.Tags, theirs.Tags)
+			}
 		}
 		slot.Tags = merge(slot.Tags, other.Tags)
-		if len(counterparts) == 0 && t.Kind != Null {
+		if p.latest && own.Name != "" && own.Name == other.Name {
+			// A name that it once had may since have gone to another field.
+			slot.Aliases = slices.DeleteFunc(slices.Clone(slot.Aliases), other.owner.hasField)
+		}
+		if p.latest && len(counterparts) == 0 && t.Kind != Null {
 			// What is tagged inside the other type may be anywhere in this one.
 			slot.Retyped = true
 			for _, inner := range within([]*Place{other}) {
@@ -76,26 +82,28 @@ func (p *pairing) types(own, other *Type) {
 		return
 	}
 	p.seen[[2]*Type{own, other}] = true
+	byName := map[string][]*Place{}
+	for i := range other.Places {
+		for _, name := range p.other.namesOf(&other.Places[i], own) {
+			byName[name] = append(byName[name], &other.Places[i])
+		}
+	}
 	for i := range own.Places {
-		for j := range other.Places {
-			if a, b := &own.Places[i], &other.Places[j]; a.Name == b.Name || p.renamed(a, b) {
-				p.places(a, b)
+		for _, name := range p.own.namesOf(&own.Places[i], other) {
+			for _, counterpart := range byName[name] {
+				p.places(&own.Places[i], counterpart)
 			}
 		}
 	}
 }
 
-// renamed reports whether aliases link two fields. A field's aliases count only
-// if the other version lacks a field of its real name.
-func (p *pairing) renamed(own, other *Place) bool {
-	known := func(s *Schema, field *Place, in *Type) []string {
-		if in.hasField(field.Name) {
-			return []string{field.Name}
-		}
-		return slices.Concat([]string{field.Name}, field.Aliases, s.aliases(field))
+// namesOf returns the names by which a place may be known in another version of
+// its type. Its aliases count only if that lacks a field of its real name.
+func (s *Schema) namesOf(field *Place, in *Type) []string {
+	if field.Name == "" || in.hasField(field.Name) {
+		return []string{field.Name}
 	}
-	otherNames := known(p.other, other, own.owner)
-	return slices.ContainsFunc(known(p.own, own, other.owner), func(name string) bool { return slices.Contains(otherNames, name) })
+	return merge(merge([]string{field.Name}, field.Aliases), s.aliases(field))
 }
 
 // merge returns the union of a and b, leaving both as they are.

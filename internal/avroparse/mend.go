@@ -76,12 +76,16 @@ type mender struct {
 	err         error
 }
 
-var primitives = []string{"null", "boolean", "int", "long", "float", "double", "bytes", "string"}
+var (
+	primitives   = []string{"null", "boolean", "int", "long", "float", "double", "bytes", "string"}
+	namedKinds   = []string{"record", "error", "enum", "fixed"}
+	complexKinds = append([]string{"array", "map"}, namedKinds...)
+)
 
 // declared returns the full name that members define, or "" if they define none.
 func declared(members object, namespace string) string {
 	name, _ := members["name"].(string)
-	if kind, _ := members["type"].(string); name == "" || !slices.Contains([]string{"record", "error", "enum", "fixed"}, kind) {
+	if kind, _ := members["type"].(string); name == "" || !slices.Contains(namedKinds, kind) {
 		return ""
 	}
 	if own, ok := members["namespace"].(string); ok {
@@ -149,7 +153,7 @@ func (m *mender) mend(tree any, namespace string) any {
 		case name != "":
 			return m.named(name)
 		case inside != "" && tree[inside] != nil:
-			return object{"type": kind, inside: m.mend(tree[inside], namespace), noteKey: m.note(tree, "")}
+			return object{"type": kind, inside: m.mend(tree[inside], namespace), noteKey: m.noteAround(tree, "", tree[inside])}
 		case inside != "":
 			m.failf("a type %q needs %q", kind, inside)
 			return nil
@@ -219,7 +223,7 @@ func (m *mender) fields(record string, tree any) []object {
 			m.failf("a field of %q has no name", record)
 			continue
 		}
-		fields = append(fields, object{"name": plainName(name), noteKey: m.note(field, name), "type": m.mend(field["type"], namespaceOf(record))})
+		fields = append(fields, object{"name": plainName(name), noteKey: m.noteAround(field, name, field["type"]), "type": m.mend(field["type"], namespaceOf(record))})
 	}
 	return fields
 }
@@ -237,6 +241,22 @@ func (m *mender) note(members object, name string) int {
 	}
 	m.notes = append(m.notes, n)
 	return len(m.notes) - 1
+}
+
+// noteAround is note for what holds a type. It adds the tags of wrappers such as
+// {"type": "Name"} there, which the copy leaves out.
+func (m *mender) noteAround(members object, name string, inside any) int {
+	number := m.note(members, name)
+	for queue := []any{inside}; len(queue) > 0; queue = queue[1:] {
+		branches, _ := queue[0].([]any)
+		queue = append(queue, branches...)
+		wrapper, _ := queue[0].(object)
+		if kind, _ := wrapper["type"].(string); wrapper != nil && !slices.Contains(primitives, kind) && !slices.Contains(complexKinds, kind) {
+			inner := m.note(wrapper, name)
+			m.notes[number].tags, queue = append(m.notes[number].tags, m.notes[inner].tags...), append(queue, wrapper["type"])
+		}
+	}
+	return number
 }
 
 func (m *mender) texts(members object, key string) []string {

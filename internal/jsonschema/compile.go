@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/url"
 	"regexp"
+	"regexp/syntax"
 	"strconv"
 	"strings"
 
@@ -36,9 +37,10 @@ func Compile(name string, text []byte, fetch Fetch) (s *Schema, err error) {
 			s, err = nil, fmt.Errorf("the schema cannot be compiled: %v", p)
 		}
 	}()
-	l := &loader{compiler: v5.NewCompiler(), fetch: fetch, trees: map[string]any{}}
+	l := &loader{compiler: v5.NewCompiler(), fetch: fetch, trees: map[string]any{}, ids: map[string]bool{}}
 	l.compiler.Draft = v5.Draft7
 	l.compiler.LoadURL = l.load
+	l.compiler.Formats["regex"] = isRegexp
 	rootURL := base + url.PathEscape(name)
 	if text, err = l.admit(rootURL, text); err != nil {
 		return nil, err
@@ -62,7 +64,7 @@ func Compile(name string, text []byte, fetch Fetch) (s *Schema, err error) {
 	}
 	root, err := l.compiler.Compile(rootURL)
 	if err != nil {
-		return nil, explain(err)
+		return nil, l.explain(err)
 	}
 	return translate(root, l)
 }
@@ -76,6 +78,9 @@ type loader struct {
 	// anchors are the URLs of the schemas with a dynamic or recursive anchor.
 	anchors      []string
 	vocabularies bool
+	ids          map[string]bool
+	// badPattern is the first fault in a pattern, of which v5 gives no details.
+	badPattern error
 }
 
 func (l *loader) load(address string) (io.ReadCloser, error) {
@@ -105,6 +110,21 @@ func (l *loader) admit(address string, text []byte) ([]byte, error) {
 		return nil, err
 	}
 	l.trees[address] = tree
+	// Generators leave one $id in every file, and v5's locations would then not
+	// tell the files apart.
+	members, _ := tree.(map[string]any)
+	for _, key := range []string{"$id", "id"} {
+		if id, ok := members[key].(string); ok {
+			resolved, _ := url.Parse(address)
+			if resolved, err = resolved.Parse(strings.TrimSuffix(id, "#")); err == nil {
+				id = resolved.String()
+			}
+			if l.ids[id] {
+				delete(members, key)
+			}
+			defer func() { l.ids[id] = true }()
+		}
+	}
 	if err := l.survey(tree, address+"#"); err != nil {
 		return nil, err
 	}
@@ -124,6 +144,12 @@ func (l *loader) survey(tree any, address string) (err error) {
 	case map[string]any:
 		if _, ok := tree["$dynamicAnchor"].(string); ok || tree["$recursiveAnchor"] == true {
 			l.anchors = append(l.anchors, address)
+		}
+		if pattern, ok := tree["pattern"].(string); ok {
+			tree["pattern"] = toRE2(pattern)
+			if _, err := syntax.Parse(toRE2(pattern), syntax.Perl); l.badPattern == nil {
+				l.badPattern = err
+			}
 		}
 		l.vocabularies = l.vocabularies || tree["$vocabulary"] != nil
 		for key, value := range tree {
@@ -174,7 +200,7 @@ func innermost(e *v5.ValidationError) *v5.ValidationError {
 var badRegexp = regexp.MustCompile(`is not valid 'regex'|is not valid regex`)
 
 // explain rewrites an error about a schema, which may quote the schema freely.
-func explain(err error) error {
+func (l *loader) explain(err error) error {
 	if e, ok := errors.AsType[*v5.SchemaError](err); ok {
 		err = e.Err
 	}
@@ -184,7 +210,10 @@ func explain(err error) error {
 		text = fmt.Sprintf("not a valid JSON Schema: at #%s: %s", e.InstanceLocation, e.Message)
 	}
 	if badRegexp.MatchString(text) {
-		text += "; patterns are RE2, which has no lookahead, lookbehind or backreferences"
+		if l.badPattern != nil {
+			text += " (" + l.badPattern.Error() + ")"
+		}
+		text += "; patterns are RE2, which has no lookahead, lookbehind or backreferences, and counts repeats up to 1000"
 	}
 	return errors.New(text)
 }

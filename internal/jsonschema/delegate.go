@@ -93,7 +93,7 @@ func (e *estimate) visit(s *node, n uint32, depth int) {
 	case view.String:
 		e.spend(int(value.End - value.Start))
 	case view.Number:
-		if s.whole || s.bounds != nil || s.multipleOf != nil {
+		if s.integer || s.bounds != nil || s.multipleOf != nil {
 			e.number(value)
 		}
 	case view.Array, view.Object:
@@ -106,8 +106,13 @@ func (e *estimate) visit(s *node, n uint32, depth int) {
 			e.spend(len(values.others) * len(e.d.Buf))
 		}
 	}
-	for _, next := range s.same[:len(s.same)-len(s.all)-len(s.dynamic)] {
-		e.visit(next, n, depth)
+	for _, branches := range [...][]*node{s.anyOf, s.one, {s.then, s.elze}} {
+		for _, next := range branches {
+			e.visit(next, n, depth)
+		}
+	}
+	for _, dep := range s.object.dependencies {
+		e.visit(dep.schema, n, depth)
 	}
 	for _, next := range s.all {
 		e.visit(next, n, depth)

@@ -10,11 +10,30 @@ import (
 // allocates, so the usual spellings of the usual formats are accepted first.
 func formatCheck(name string) func(text []byte) bool {
 	authority := v5.Formats[name]
+	if name == "regex" {
+		authority = isRegexp
+	}
 	if authority == nil {
 		return nil
 	}
 	usual := usualFormats[name]
 	return func(text []byte) bool { return usual != nil && usual(text) || authority(string(text)) }
+}
+
+// contentCheck returns v5's check for contentEncoding and contentMediaType, or
+// nil if it has none.
+func contentCheck(s *v5.Schema) func(text []byte) bool {
+	decode, validate := v5.Decoders[s.ContentEncoding], v5.MediaTypes[s.ContentMediaType]
+	if decode == nil && (validate == nil || s.ContentEncoding != "") {
+		return nil
+	}
+	return func(content []byte) bool {
+		var err error
+		if decode != nil {
+			content, err = decode(string(content))
+		}
+		return err == nil && (validate == nil || validate(content) == nil)
+	}
 }
 
 // usualFormats accept nothing that v5 refuses.

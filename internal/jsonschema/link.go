@@ -13,8 +13,13 @@ func (s *Schema) link() error {
 		if looped := n.findLoop(state); looped != nil {
 			return fmt.Errorf("%s refers to itself without entering the value, so validation would never end", looped.location)
 		}
-		n.same = append(n.alternatives(), n.all...)
+		n.same = appendSet(slices.Concat(n.alternatives(), n.all, n.shadows), n.cond)
 		n.summarize()
+	}
+
+	known := map[*node]facts{}
+	for _, n := range s.nodes {
+		n.facts = n.findFacts(known)
 	}
 
 	parents := make([][]*node, len(s.nodes))
@@ -39,6 +44,7 @@ func (s *Schema) link() error {
 	}
 	for _, n := range s.nodes {
 		if n.tagsWithin != nil {
+			n.discriminator = findDiscriminator(slices.Concat(n.anyOf, n.one))
 			for _, each := range reach([]*node{n}, func(n *node) []*node { return n.same }) {
 				n.expects |= each.mentions()
 			}
@@ -74,7 +80,7 @@ func (s *node) findLoop(state []uint8) *node {
 func (s *node) summarize() {
 	o, a := &s.object, &s.array
 	s.free = s.kinds
-	if s.minLength > 0 || s.maxLength < math.MaxInt || s.pattern != nil || s.format != nil {
+	if s.minLength > 0 || s.maxLength < math.MaxInt || s.pattern != nil || s.format != nil || s.content != nil {
 		s.free &^= texts
 	}
 	if s.whole || s.bounds != nil || s.multipleOf != nil {

@@ -94,15 +94,18 @@ func (p *place) children(step jsonpath.Step) (found []*place) {
 		added = reach(added, func(n *node) []*node { return n.all })
 		all := slices.Concat(outer, added)
 		for _, each := range concrete(step, added) {
-			if len(each.schemasIn(added)) > 0 || each.requiredIn(added) || each.openIn(added) {
+			if described := len(each.schemasIn(added)) > 0; described || each.requiredIn(added) || each.openIn(added) {
 				if child := each.placeIn(all); child != nil {
+					if outer != nil && !described { // as in "one of these two is required"
+						child.required = each.requiredIn(outer)
+					}
 					child.exact = p.exact
 					found = append(found, child)
 				}
 			}
 		}
 		for _, n := range added {
-			for _, branch := range n.alternatives() {
+			for _, branch := range append(n.alternatives(), n.shadows...) {
 				if !seen[branch] {
 					seen[branch] = true
 					visit(all, []*node{branch})

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/sluice/sluice/internal/jsonenc"
@@ -28,6 +29,7 @@ type place struct {
 var unconstrained = &node{
 	id: math.MaxUint32, location: "#", kinds: anyKind, maxLength: math.MaxInt,
 	object: objectRules{max: math.MaxInt}, array: arrayRules{max: math.MaxInt},
+	facts: facts{anyKind, true, math.MaxInt, false},
 }
 
 // facts is what a schema allows, as far as rules care.
@@ -43,14 +45,14 @@ func (f facts) and(g facts) facts {
 }
 
 func (p *place) facts() facts {
-	f, known := facts{anyKind, true, math.MaxInt, false}, map[*node]facts{}
+	f := unconstrained.facts
 	for _, s := range p.schemas {
-		f = f.and(s.facts(known))
+		f = f.and(s.facts)
 	}
 	return f
 }
 
-func (s *node) facts(known map[*node]facts) facts {
+func (s *node) findFacts(known map[*node]facts) facts {
 	f, ok := known[s]
 	if ok {
 		return f
@@ -61,7 +63,7 @@ func (s *node) facts(known map[*node]facts) facts {
 		f = f.and(facts{e.kinds, e.fractions, math.MaxInt, true})
 	}
 	for _, each := range s.all {
-		f = f.and(each.facts(known))
+		f = f.and(each.findFacts(known))
 	}
 	for _, branches := range [][]*node{s.anyOf, s.one, s.dynamic} {
 		if branches == nil {
@@ -69,7 +71,7 @@ func (s *node) facts(known map[*node]facts) facts {
 		}
 		either := facts{listed: true}
 		for _, branch := range branches {
-			b := branch.facts(known)
+			b := branch.findFacts(known)
 			either.kinds |= b.kinds
 			either.fractions = either.fractions || b.fractions && b.kinds&numbers != 0
 			if b.kinds&texts != 0 {
@@ -126,6 +128,8 @@ func (p *place) Refuses(c *view.Change, conform bool) string {
 		return "only a string can be hashed or masked"
 	case c.Op == view.Mask && conform && f.listed:
 		return "a masked value would not be one that the schema lists"
+	case c.Op == view.Mask && conform && p.forbids([]rune(string(c.Rewrite(nil, []byte("x"))))[0]):
+		return "its pattern or format does not allow the mask's character, and the schema is enforced"
 	case c.Op == view.Mask:
 		return ""
 	case c.Op == view.Hash:
@@ -140,6 +144,17 @@ func (p *place) Refuses(c *view.Change, conform bool) string {
 		return l.String() + " does not conform, and the schema is enforced"
 	}
 	return ""
+}
+
+// rigidFormats are made of letters, digits and the marks "+-.:" alone.
+var rigidFormats = []string{"uuid", "date", "time", "date-time", "duration", "ipv4", "ipv6", "hostname"}
+
+// forbids reports whether no string here can hold r.
+func (p *place) forbids(r rune) bool {
+	odd := r >= utf8.RuneSelf || !unicode.IsLetter(r) && !strings.ContainsRune("0123456789+-.:", r)
+	return slices.ContainsFunc(reach(p.schemas, func(n *node) []*node { return n.all }), func(s *node) bool {
+		return odd && slices.Contains(rigidFormats, s.formatName) || s.pattern != nil && excludes(s.pattern, r)
+	})
 }
 
 func (p *place) refusesHash(c *view.Change, f facts, conform bool) string {

@@ -23,8 +23,8 @@ type Schema struct {
 	nodes []*node // by id
 	// authority is set if the schema has a keyword that only v5 covers.
 	authority *v5.Schema
-	// latest is the version whose tags apply as well, or nil.
-	latest *Schema
+	// others are the versions whose tags apply as well.
+	others []*Schema
 }
 
 // Encoding returns the JSON encoding.
@@ -35,11 +35,30 @@ func (s *Schema) Encoding(f view.Format) view.Encoding {
 	return jsonenc.Encoding{}
 }
 
-// Under returns s with latest's tags added. JSON Schema has no aliases, so the
-// versions between them add nothing.
-func (s *Schema) Under(latest, _ view.Schema) view.Schema {
+// Under returns s with the tags of latest, and of the versions between, added.
+// It leaves out a version that tags nothing new, since each costs a walk.
+func (s *Schema) Under(latest, toward view.Schema) view.Schema {
 	bound := *s
-	bound.latest, _ = latest.(*Schema)
+	var versions []*Schema
+	for _, version := range []view.Schema{latest, toward} {
+		if version, ok := version.(*Schema); ok {
+			versions = append(append(versions, version), version.others...)
+		}
+	}
+	known := map[string]bool{}
+	for i, version := range append([]*Schema{s}, versions...) {
+		// The same tags may sit in another structure, so latest always counts.
+		news := i == 1 && version.root.tagsWithin != nil
+		for _, n := range version.nodes {
+			for _, tag := range n.tags {
+				news = news || !known[tag+" "+n.location]
+				known[tag+" "+n.location] = true
+			}
+		}
+		if news && i > 0 {
+			bound.others = append(bound.others, version)
+		}
+	}
 	return &bound
 }
 
@@ -82,6 +101,8 @@ type node struct {
 	free kinds
 	// whole says that a number must be an integer.
 	whole bool
+	// integer says that "integer" is among the types, so that v5 evaluates numbers.
+	integer bool
 	// general says that there are enums or in-place subschemas.
 	general bool
 	// forward is what to validate instead, if this is just a reference.
@@ -89,7 +110,8 @@ type node struct {
 
 	minLength, maxLength int
 	pattern              *regexp.Regexp
-	format               func(text []byte) bool
+	format, content      func(text []byte) bool
+	formatName           string
 
 	bounds     []bound
 	safe       span // meets the bounds
@@ -104,6 +126,8 @@ type node struct {
 	cond, then, elze *node
 	// dynamic are the schemas that a $dynamicRef or $recursiveRef may lead to.
 	dynamic []*node
+	// shadows describe the value too, but do not constrain it.
+	shadows []*node
 
 	id       uint32
 	location string
@@ -115,6 +139,9 @@ type node struct {
 	// expects are the kinds that this node, or one in its place, lists or gives
 	// children to. It is set where there are tagsWithin.
 	expects kinds
+	// discriminator may choose among the branches. It is set where there are tagsWithin.
+	discriminator *discriminator
+	facts         facts
 }
 
 type objectRules struct {
@@ -170,7 +197,8 @@ type span struct{ from, to int64 }
 // enum is the values that "enum" or "const" allows.
 type enum struct {
 	keyword string
-	strings names.Table
+	listed  []string
+	strings names.Table // of listed
 	// others holds the canonical form of each value that is not a string.
 	others    map[string]bool
 	kinds     kinds

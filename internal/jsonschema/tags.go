@@ -6,23 +6,25 @@ import (
 	"github.com/sluice/sluice/internal/view"
 )
 
-// FindTag finds the values that any subschema describing them tags. It does not
-// ask which branch of a oneOf or anyOf holds: in doubt, a value is tagged.
+// FindTag finds the values that any subschema describing them tags. In doubt a
+// value is tagged: a branch of a oneOf or anyOf is left out only if the value's
+// discriminator names another.
 func (s *Schema) FindTag(d *view.Doc, tag string) {
 	d.Matches, d.Misfits = d.Matches[:0], d.Misfits[:0]
 	s.findTag(d, tag)
-	if s.latest != nil {
-		s.latest.findTag(d, tag)
+	for _, other := range s.others {
+		other.findTag(d, tag)
+	}
+	if s.others != nil {
 		slices.Sort(d.Matches)
 		d.Matches = slices.Compact(d.Matches)
-		slices.Sort(d.Misfits)
 	}
 }
 
 func (s *Schema) findTag(d *view.Doc, tag string) {
 	d.Stack = d.Stack[:0]
 	f := tagFinder{s.nodes, d, tag}
-	f.push(s.root, 0)
+	f.push(s.root, 0, 0)
 	f.walk(0, 0)
 }
 
@@ -34,14 +36,18 @@ type tagFinder struct {
 	tag   string
 }
 
-// push adds s and the subschemas that apply with it to the set that starts at from.
-func (f *tagFinder) push(s *node, from int) {
+// push adds s and the subschemas that apply with it to the set for node n, which
+// starts at from.
+func (f *tagFinder) push(s *node, n uint32, from int) {
 	if s == nil || !slices.Contains(s.tagsWithin, f.tag) || slices.Contains(f.d.Stack[from:], s.id) {
 		return
 	}
 	f.d.Stack = append(f.d.Stack, s.id)
+	chosen := s.discriminator.chosen(f.d, n)
 	for _, next := range s.same {
-		f.push(next, from)
+		if chosen == nil || next == chosen || s.discriminator.branches[next] == nil {
+			f.push(next, n, from)
+		}
 	}
 }
 
@@ -54,10 +60,10 @@ func (f *tagFinder) walk(n uint32, from int) {
 	for c, i := n+1, 0; c < d.Nodes[n].Next; c, i = d.Nodes[c].Next, i+1 {
 		for _, id := range d.Stack[from:to] {
 			if s := f.nodes[id]; d.Nodes[n].Kind == view.Object {
-				f.pushMember(&s.object, d.Name(&d.Nodes[c]), to)
+				f.pushMember(&s.object, c, to)
 			} else {
 				for _, schema := range [...]*node{s.array.element(i), s.array.contains, s.array.unevaluated} {
-					f.push(schema, to)
+					f.push(schema, c, to)
 				}
 			}
 		}
@@ -70,21 +76,21 @@ func (f *tagFinder) walk(n uint32, from int) {
 	}
 }
 
-func (f *tagFinder) pushMember(o *objectRules, name []byte, from int) {
-	described := false
-	if i := o.index.Find(name); i >= 0 && o.properties[i].schema != nil {
+func (f *tagFinder) pushMember(o *objectRules, n uint32, from int) {
+	member, described := &f.d.Nodes[n], false
+	if i := o.index.Find(f.d.Name(member)); i >= 0 && o.properties[i].schema != nil {
 		described = true
-		f.push(o.properties[i].schema, from)
+		f.push(o.properties[i].schema, n, from)
 	}
 	for _, p := range o.patterns {
-		if p.pattern.Match(name) {
+		if p.pattern.Match(f.d.Name(member)) {
 			described = true
-			f.push(p.schema, from)
+			f.push(p.schema, n, from)
 		}
 	}
 	if !described {
-		f.push(o.additional, from)
-		f.push(o.unevaluated, from)
+		f.push(o.additional, n, from)
+		f.push(o.unevaluated, n, from)
 	}
 }
 

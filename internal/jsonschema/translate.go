@@ -21,27 +21,28 @@ import (
 
 // translator turns v5's compiled schemas into nodes.
 type translator struct {
-	schema    Schema
-	done      map[*v5.Schema]*node
-	trees     map[string]any // by the URL in v5's locations
-	anchors   []*v5.Schema
+	schema Schema
+	done   map[*v5.Schema]*node
+	*loader
+	documents map[string]document // by the URL in v5's locations
+	anchored  []*v5.Schema
 	rootURL   string
 	uncovered bool
 	err       error
 }
 
+type document struct {
+	loadedAs string
+	tree     any
+}
+
 func translate(root *v5.Schema, l *loader) (*Schema, error) {
-	t := &translator{done: map[*v5.Schema]*node{}, trees: map[string]any{}}
+	t := &translator{done: map[*v5.Schema]*node{}, loader: l, documents: map[string]document{}}
 	t.rootURL, _, _ = strings.Cut(root.Location, "#")
 	for i := 0; i < len(l.anchors); i++ { // compiling may add more
 		// What does not compile is data that only looks like a schema.
 		if s, err := l.compiler.Compile(l.anchors[i]); err == nil {
-			t.anchors = append(t.anchors, s)
-		}
-	}
-	for address, tree := range l.trees {
-		if s, err := l.compiler.Compile(address); err == nil {
-			t.trees[strings.TrimSuffix(s.Location, "#")] = tree
+			t.anchored = append(t.anchored, s)
 		}
 	}
 	t.uncovered = l.vocabularies // they may switch formats on, which v5 does not show
@@ -53,6 +54,19 @@ func translate(root *v5.Schema, l *loader) (*Schema, error) {
 		return nil, err
 	}
 	return &t.schema, nil
+}
+
+// text returns the members of the schema at one of v5's locations, or nil.
+func (t *translator) text(address, pointer string) map[string]any {
+	if _, ok := t.documents[address]; !ok {
+		t.documents[address] = document{} // unless it is found: a metaschema is not
+		for loadedAs, tree := range maps.Clone(t.trees) {
+			if s, err := t.compiler.Compile(loadedAs); err == nil {
+				t.documents[strings.TrimSuffix(s.Location, "#")] = document{loadedAs, tree}
+			}
+		}
+	}
+	return members(t.documents[address].tree, pointer)
 }
 
 func (t *translator) add(location string) *node {
@@ -100,7 +114,7 @@ func (t *translator) node(s *v5.Schema) *node {
 
 	// Tags come from the text, since up to draft 7 v5 skips whatever is beside a $ref.
 	var err error
-	if n.tags, err = schematext.Tags(members(t.trees[address], pointer)); err != nil {
+	if n.tags, err = schematext.Tags(t.text(address, pointer)); err != nil {
 		t.err = errors.Join(t.err, fmt.Errorf("%s: %w", n.location, err))
 	}
 	if len(s.Types) > 0 || s.Always != nil && !*s.Always {
@@ -109,7 +123,8 @@ func (t *translator) node(s *v5.Schema) *node {
 	for _, name := range s.Types {
 		n.kinds |= typeKinds[name]
 	}
-	n.whole = slices.Contains(s.Types, "integer") && !slices.Contains(s.Types, "number")
+	n.integer = slices.Contains(s.Types, "integer")
+	n.whole = n.integer && !slices.Contains(s.Types, "number")
 	if s.Constant != nil {
 		n.enums = append(n.enums, newEnum("const", s.Constant))
 	}
@@ -129,7 +144,7 @@ func (t *translator) node(s *v5.Schema) *node {
 		}
 		t.uncovered = true
 		n.dynamic = append(n.dynamic, t.node(target))
-		for _, a := range t.anchors {
+		for _, a := range t.anchored {
 			if a != target && (a.DynamicAnchor != "" && a.DynamicAnchor == target.DynamicAnchor || a.RecursiveAnchor && target.RecursiveAnchor) {
 				n.dynamic = append(n.dynamic, t.node(a))
 			}
@@ -138,6 +153,7 @@ func (t *translator) node(s *v5.Schema) *node {
 	if s.UnevaluatedProperties != nil || s.UnevaluatedItems != nil || s.RegexProperties {
 		t.uncovered = true
 	}
+	n.shadows = appendSet(nil, t.shadow(n, address, pointer))
 	return n
 }
 
@@ -151,8 +167,8 @@ func upper(limit int) int {
 func (t *translator) scalars(n *node, s *v5.Schema) {
 	n.minLength, n.maxLength, n.pattern = max(s.MinLength, 0), upper(s.MaxLength), s.Pattern
 	if s.Draft != v5.Draft2019 && s.Draft != v5.Draft2020 { // later drafts only annotate
-		n.format = formatCheck(s.Format)
-		t.uncovered = t.uncovered || v5.Decoders[s.ContentEncoding] != nil || v5.MediaTypes[s.ContentMediaType] != nil
+		n.formatName, n.format, n.content = s.Format, formatCheck(s.Format), contentCheck(s)
+		t.uncovered = t.uncovered || s.ContentSchema != nil
 	}
 	n.safe = span{0, math.MaxInt64}
 	add := func(keyword string, limit *big.Rat, side int, exclusive bool) {
@@ -204,6 +220,9 @@ func (t *translator) object(n *node, s *v5.Schema) {
 	}
 	slices.SortFunc(o.patterns, func(a, b patternProperty) int { return strings.Compare(a.pattern.String(), b.pattern.String()) })
 	o.additional = t.schemaOrBool(s.AdditionalProperties, n.location+"/additionalProperties")
+	if s.AdditionalProperties == true && len(all) == 0 { // a map of anything
+		o.additional = t.add(n.location + "/additionalProperties")
+	}
 	o.unevaluated, o.names = t.node(s.UnevaluatedProperties), t.node(s.PropertyNames)
 
 	for name, value := range s.Dependencies {
@@ -236,10 +255,9 @@ func (t *translator) array(n *node, s *v5.Schema) {
 
 func newEnum(keyword string, values []any) *enum {
 	e := &enum{keyword: keyword, others: map[string]bool{}}
-	var strs []string
 	for _, value := range values {
 		if s, ok := value.(string); ok {
-			strs, e.kinds = append(strs, s), e.kinds|texts
+			e.listed, e.kinds = append(e.listed, s), e.kinds|texts
 			continue
 		}
 		text, _ := json.Marshal(value) // it came from JSON
@@ -249,7 +267,7 @@ func newEnum(keyword string, values []any) *enum {
 		e.kinds |= 1 << v.d.Nodes[0].Kind
 		e.fractions = e.fractions || v.d.Nodes[0].Kind == view.Number && !v.whole(&v.d.Nodes[0])
 	}
-	e.strings = names.NewTable(strs)
+	e.strings = names.NewTable(e.listed)
 	return e
 }
 

@@ -31,6 +31,10 @@ const freeBytes = 16 << 10
 
 func newValidator(d *view.Doc) validator {
 	d.Buf, d.Spans = d.Buf[:0], d.Spans[:0]
+	if len(d.Memo) > 1<<10 {
+		d.Memo = nil // or each later value would pay for clearing it
+	}
+	clear(d.Memo)
 	return validator{d: d, steps: int64(d.Limits.Work) * (int64(len(d.Data)) + freeBytes)}
 }
 
@@ -109,6 +113,8 @@ func (v *validator) validString(s *node, value *view.Node) bool {
 		return v.fail(s, "pattern")
 	case s.format != nil && (!v.spend(length) || !s.format(v.text(value))):
 		return v.fail(s, "format")
+	case s.content != nil && (!v.spend(length) || !s.content(v.text(value))):
+		return v.fail(s, "contentEncoding or contentMediaType")
 	}
 	return true
 }
@@ -191,9 +197,36 @@ func (v *validator) validInPlace(s *node, n uint32) bool {
 // count returns how many of the schemas node n meets, up to enough.
 func (v *validator) count(schemas []*node, n uint32, enough int) (met int) {
 	for i := 0; i < len(schemas) && met < enough; i++ {
-		if v.valid(schemas[i], n) {
+		if v.validOnce(schemas[i], n) {
 			met++
 		}
 	}
 	return met
+}
+
+// A result that took more than worthKeeping steps is kept, up to maxKept of them.
+const (
+	worthKeeping = 128
+	maxKept      = 1 << 18
+)
+
+// validOnce is valid for a branch. Without memory, branches that each lead back
+// to the same schema would take time exponential in the value's depth.
+func (v *validator) validOnce(s *node, n uint32) bool {
+	d, key := v.d, uint64(s.id)<<32|uint64(n)
+	if d.Nodes[n].Kind < view.Array {
+		return v.valid(s, n)
+	}
+	if ok, known := d.Memo[key]; known {
+		return v.spend(1) && ok
+	}
+	before := v.steps
+	ok := v.valid(s, n)
+	if before-v.steps > worthKeeping {
+		if d.Memo == nil || len(d.Memo) >= maxKept {
+			d.Memo = map[uint64]bool{}
+		}
+		d.Memo[key] = ok
+	}
+	return ok
 }

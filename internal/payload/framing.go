@@ -47,7 +47,7 @@ func (f Framing) split(rec *control.Record) (id view.ID, body int, fault *view.F
 			return id, 0, nil
 		}
 	}
-	if id, body = confluentID(rec.Value); body == 0 {
+	if id, body = confluentID(rec.Value); id.Kind != view.RegistryID { // a GUID goes in the header only
 		return id, 0, noPrefix
 	}
 	return id, body, nil

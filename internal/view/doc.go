@@ -133,10 +133,11 @@ type Doc struct {
 	TextBuf, NameBuf []byte
 	// Splices say which spans of Data give way to which spans of Buf.
 	Splices []Splice
-	// Buf, Stack and Spans are scratch, good for the length of one operation.
+	// Buf, Stack, Spans and Memo are scratch, good for the length of one operation.
 	Buf   []byte
 	Stack []uint32
 	Spans [][2]int
+	Memo  map[uint64]bool
 
 	rewritten []byte
 	table     []uint64

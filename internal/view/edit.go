@@ -23,6 +23,8 @@ type Change struct {
 // Edit applies a change to a node on behalf of a rule.
 type Edit struct {
 	Node, Rule uint32
+	// Selected is the node that the rule selected: Node, or one around it.
+	Selected uint32
 	// Change is nil where the rule's path met a wrong shape.
 	Change *Change
 }

@@ -45,7 +45,7 @@ func (f *finder) follow(n uint32, i int) {
 	switch {
 	case step.Deep:
 		f.search(n, 1<<i)
-	case !enters(step, nodes[n].Kind):
+	case !enters(step, nodes[n].Kind) || d.Retyped(n):
 		f.misfit(n)
 	case step.Kind == jsonpath.Name:
 		c := d.member(n+1, end, step.Name)
@@ -90,7 +90,7 @@ func (f *finder) search(n uint32, pending uint64) {
 		if step.Deep {
 			deep |= 1 << i
 		}
-		if enters(step, node.Kind) {
+		if enters(step, node.Kind) && (step.Deep || !d.Retyped(n)) {
 			active |= 1 << i
 			if step.Index < 0 {
 				length = d.Len(n)
@@ -140,14 +140,19 @@ func (f *finder) checkNames(n uint32) {
 
 // member returns the first of the siblings from c to end that has the name, or end.
 func (d *Doc) member(c, end uint32, name string) uint32 {
-	for nodes := d.Nodes; c < end; c = nodes[c].Next {
+	nodes := d.Nodes
+	if slots := d.Slots; c < end && nodes[c].Flags&Field != 0 && !d.Aliased {
+		for ; c < end; c = nodes[c].Next {
+			if own := slots[nodes[c].Slot].Name; len(own) == len(name) && own == name {
+				break
+			}
+		}
+		return c
+	}
+	for ; c < end; c = nodes[c].Next {
 		switch n := &nodes[c]; {
 		case n.Flags&(Field|NameEscaped) == 0:
-			if int(n.NameEnd-n.Name) == len(name) && equal(d.Data[n.Name:n.NameEnd], name) {
-				return c
-			}
-		case n.Flags&Field != 0 && !d.Aliased:
-			if own := d.Slots[n.Slot].Name; len(own) == len(name) && equal(own, name) {
+			if int(n.NameEnd-n.Name) == len(name) && string(d.Data[n.Name:n.NameEnd]) == name {
 				return c
 			}
 		case d.named(n, name):
@@ -157,35 +162,10 @@ func (d *Doc) member(c, end uint32, name string) uint32 {
 	return end
 }
 
-// equal compares names of one length. For a few bytes this beats a call.
-func equal[T string | []byte](a T, b string) bool {
-	for i := len(a) - 1; i >= 0; i-- {
-		if a[i] != b[i] {
-			return false
-		}
-	}
-	return true
-}
-
 func (d *Doc) named(n *Node, name string) bool {
 	if n.Flags&Field != 0 {
 		slot := &d.Slots[n.Slot]
 		return slot.Name == name || slices.Contains(slot.Aliases, name)
 	}
 	return string(d.Name(n)) == name
-}
-
-// Leaves replaces each array or object in d.Matches with the scalars inside it.
-// A container of a changed type stays, so that the caller notices.
-func (d *Doc) Leaves() {
-	count, next := len(d.Matches), uint32(0)
-	for _, n := range d.Matches[:count] {
-		for c := max(n, next); c < d.Nodes[n].Next; c++ {
-			if d.Nodes[c].Kind < Array || d.Retyped(c) {
-				d.Matches = append(d.Matches, c)
-			}
-		}
-		next = max(next, d.Nodes[n].Next)
-	}
-	d.Matches = slices.Delete(d.Matches, 0, count)
 }

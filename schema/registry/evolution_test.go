@@ -104,6 +104,59 @@ func TestAnAliasDoesNotCaptureAnotherField(t *testing.T) {
 	}
 }
 
+func TestARetypedContainerIsUnredactable(t *testing.T) {
+	person := record("P", `{"name":"ssn","type":"string"}`)
+	for _, c := range []struct{ old, latest, path, value string }{
+		{person, `{"type":"array","items":` + person + `}`, "$.c[*].ssn", "\x02S"},
+		{person, `{"type":"map","values":` + person + `}`, "$.c.*.ssn", "\x02S"},
+		{person, `{"type":"map","values":` + person + `}`, "$..c.*.ssn", "\x02S"},
+		{`{"type":"map","values":` + person + `}`, person, "$.c.ssn", "\x02\x02k\x02S\x00"},
+	} {
+		f := newFake(t)
+		old := f.add(t, record("R", `{"name":"c","type":`+c.old+`}`))
+		f.add(t, record("R", `{"name":"c","type":`+c.latest+`}`))
+		rules := []redact.Rule{{Path: c.path, Action: redact.Replace("#")}}
+		expect(t, must(redact.New(redact.Config{Payload: f.payload(t, schema.AvroBinary, Config{}), Rules: rules})), framed(old, c.value), "pass wrong-shape")
+	}
+}
+
+func TestAReusedNameIsNotTheOldField(t *testing.T) {
+	f := newFake(t)
+	f.add(t, record("R", `{"name":"owner","type":"string"}`))
+	renamed := f.add(t, record("R", `{"name":"creator","aliases":["owner"],"type":"string"}`))
+	f.add(t, record("R", `{"name":"creator","type":"string"},{"name":"owner","type":"string"}`))
+	c := must(filter.New(filter.Config{Payload: f.payload(t, schema.AvroBinary, Config{}), Keep: filter.Path("$.owner", filter.Equals("a"))}))
+	expect(t, c, framed(renamed, "\x02a"), "drop no-match")
+}
+
+// The field is tagged, and then dropped; a version that cannot be compiled lies between.
+func TestATagInAVersionBetweenApplies(t *testing.T) {
+	const tag, other = `"confluent:tags":["PII"]`, `{"name":"x","type":"string","confluent:tags":["PII"]}`
+	for _, c := range []struct {
+		format      schema.Format
+		kind        sr.SchemaType
+		versions    []string
+		value, want string
+	}{
+		{schema.AvroBinary, sr.TypeAvro, []string{
+			record("R", `{"name":"ssn","type":"string"}`), `"unknown"`, record("R", `{"name":"ssn","type":"string",`+tag+`}`), record("R", other),
+		}, "\x02S", "\x02#"},
+		{schema.JSON, sr.TypeJSON, []string{
+			`{}`, `{"pattern":"(?=a)"}`, `{"properties":{"ssn":{` + tag + `}}}`, `{"title":"t"}`, `{"properties":{"x":{` + tag + `}}}`,
+		}, `{"ssn":"S"}`, `{"ssn":"#"}`},
+	} {
+		f := newFake(t)
+		for i, text := range c.versions {
+			f.SeedSchema(f.subject, i+1, i+1, sr.Schema{Type: c.kind, Schema: text})
+		}
+		rec := control.Record{Value: framed(1, c.value)}
+		got := outcome(must(redact.New(redact.Config{Payload: f.payload(t, c.format, Config{}), Rules: []redact.Rule{{Tag: "PII", Action: redact.Replace("#")}}})), &rec)
+		if string(rec.Value) != string(framed(1, c.want)) {
+			t.Errorf("%v: got %q (%s)", c.kind, rec.Value, got)
+		}
+	}
+}
+
 func TestATagInEitherJSONSchemaApplies(t *testing.T) {
 	f := newFake(t)
 	tagging := func(name string) int {

@@ -4,8 +4,8 @@
 // Rules are checked against the subject's latest version at [Load]. Each record
 // is then read with the version it was written with, fetched when first met. A
 // version that lacks a field has nothing to redact, a renamed field is followed
-// through aliases, a tag in either version applies, and a changed type makes the
-// record unredactable.
+// through aliases, a tag in either version or one between applies, and a changed
+// type makes the record unredactable.
 //
 // An outage is never a verdict on a record: Apply gives an error with the cause
 // control.ErrUnavailable, and the record can be offered again.

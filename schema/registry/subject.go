@@ -175,8 +175,8 @@ func (s *subject) numbers(ctx context.Context) ([]int, error) {
 	return numbers, nil
 }
 
-// bind returns a version under the latest one. For Avro it goes by way of the
-// versions between them, whose aliases may be the only link between two names.
+// bind returns a version under the latest one. It goes by way of the versions
+// between them, which may hold a tag, or the only link between two names.
 func (s *subject) bind(ctx context.Context, number int) (view.Schema, error) {
 	own, err := s.version(ctx, number)
 	if err != nil || own == s.latest {
@@ -184,7 +184,7 @@ func (s *subject) bind(ctx context.Context, number int) (view.Schema, error) {
 	}
 	var between []int
 	low, high := min(number, s.latestNumber), max(number, s.latestNumber)
-	if high-low > 1 && own.Encoding(view.AvroBinary) != nil {
+	if high-low > 1 {
 		if between, err = s.numbers(ctx); err != nil {
 			return nil, err
 		}
@@ -196,7 +196,9 @@ func (s *subject) bind(ctx context.Context, number int) (view.Schema, error) {
 	toward := s.latest
 	for _, n := range between {
 		version, err := s.recall(ctx, n)
-		if err != nil {
+		if errors.Is(err, schema.ErrInvalid) {
+			continue // or it would hold up the records of every version beyond it
+		} else if err != nil {
 			return nil, err
 		}
 		toward = version.Under(s.latest, toward)

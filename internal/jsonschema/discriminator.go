@@ -1,0 +1,91 @@
+package jsonschema
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/sluice/sluice/internal/jsonenc"
+	"github.com/sluice/sluice/internal/names"
+	"github.com/sluice/sluice/internal/view"
+)
+
+// discriminator is a member, such as "type", for which the branches of a oneOf
+// or anyOf each list their own strings.
+type discriminator struct {
+	name string
+	// branches are those that list strings for it, and owners which lists each
+	// of the strings in index.
+	branches map[*node]*enum
+	index    names.Table
+	owners   []*node
+}
+
+// findDiscriminator returns the member that tells the most branches apart, or nil.
+func findDiscriminator(branches []*node) (best *discriminator) {
+	candidates := map[string]map[*node]*enum{}
+	conjuncts := func(n *node) []*node { return reach([]*node{n}, func(n *node) []*node { return n.all }) }
+	for _, branch := range branches {
+		for _, s := range conjuncts(branch) {
+			for _, p := range s.object.properties {
+				if p.schema == nil {
+					continue
+				}
+				for _, each := range conjuncts(p.schema) {
+					if len(each.enums) > 0 && each.enums[0].kinds == texts {
+						if candidates[p.name] == nil {
+							candidates[p.name] = map[*node]*enum{}
+						}
+						candidates[p.name][branch] = each.enums[0]
+					}
+				}
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(candidates)) {
+		if x := newDiscriminator(name, candidates[name]); x != nil && (best == nil || len(x.branches) > len(best.branches)) {
+			best = x
+		}
+	}
+	return best
+}
+
+// newDiscriminator returns nil unless there are several branches, and no string
+// belongs to two.
+func newDiscriminator(name string, branches map[*node]*enum) *discriminator {
+	x := &discriminator{name: name, branches: branches}
+	var all []string
+	for branch, e := range branches {
+		for _, s := range e.listed {
+			all, x.owners = append(all, s), append(x.owners, branch)
+		}
+	}
+	x.index = names.NewTable(all)
+	slices.Sort(all)
+	if len(branches) < 2 || len(slices.Compact(all)) < len(x.owners) {
+		return nil
+	}
+	return x
+}
+
+// chosen returns the branch that object n names without doubt, or nil.
+func (x *discriminator) chosen(d *view.Doc, n uint32) *node {
+	if x == nil || d.Nodes[n].Kind != view.Object {
+		return nil
+	}
+	var member *view.Node
+	for c := n + 1; c < d.Nodes[n].Next; c = d.Nodes[c].Next {
+		if string(d.Name(&d.Nodes[c])) == x.name {
+			if member != nil {
+				return nil
+			}
+			member = &d.Nodes[c]
+		}
+	}
+	if member == nil || member.Kind != view.String {
+		return nil
+	}
+	if i := x.index.Find(jsonenc.Encoding{}.Text(d, member)); i >= 0 {
+		return x.owners[i]
+	}
+	return nil
+}

@@ -1,0 +1,91 @@
+package jsonschema
+
+import (
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sluice/sluice/internal/names"
+)
+
+// shadow returns a node for the subschemas that the text has at this place but
+// its draft ignores: those beside a $ref up to draft 7, and those under a later
+// draft's keywords. They validate nothing, but whoever tagged a field in one
+// meant it. It returns nil if there are none.
+func (t *translator) shadow(n *node, address, pointer string) *node {
+	text := t.text(address, pointer)
+	var s *node
+	// each gives add the subschemas of a keyword that has had no effect.
+	each := func(keyword string, ignored, named bool, add func(key string, sub *node)) {
+		if !ignored || text[keyword] == nil {
+			return
+		}
+		keys := []string{""}
+		list, isList := text[keyword].([]any)
+		if object, _ := text[keyword].(map[string]any); named {
+			keys = slices.Sorted(maps.Keys(object))
+		} else if isList {
+			keys = nil
+			for i := range list {
+				keys = append(keys, strconv.Itoa(i))
+			}
+		} else if object == nil {
+			return
+		}
+		for _, key := range keys {
+			location := t.documents[address].loadedAs + "#" + pointer + "/" + keyword
+			if named || isList {
+				location += "/" + url.PathEscape(escaper.Replace(key))
+			}
+			// What does not compile is no schema, and has no tags.
+			if compiled, err := t.compiler.Compile(location); err == nil {
+				if s == nil {
+					s = t.add(n.location)
+				}
+				add(key, t.node(compiled))
+			}
+		}
+	}
+
+	o, a := &n.object, &n.array
+	var listed []string
+	each("properties", o.properties == nil, true, func(name string, sub *node) {
+		listed, s.object.properties = append(listed, name), append(s.object.properties, property{name: name, schema: sub})
+	})
+	each("patternProperties", o.patterns == nil, true, func(expr string, sub *node) {
+		if pattern, err := regexp.Compile(expr); err == nil {
+			s.object.patterns = append(s.object.patterns, patternProperty{pattern, sub})
+		}
+	})
+	each("additionalProperties", o.additional == nil, false, func(_ string, sub *node) { s.object.additional = sub })
+	each("unevaluatedProperties", o.unevaluated == nil, false, func(_ string, sub *node) { s.object.unevaluated = sub })
+	element := func(index string, sub *node) {
+		if index == "" {
+			s.array.rest = sub
+		} else {
+			s.array.prefix = append(s.array.prefix, sub)
+		}
+	}
+	each("prefixItems", a.prefix == nil, false, element)
+	each("items", a.prefix == nil && a.rest == nil, false, element)
+	each("contains", a.contains == nil, false, func(_ string, sub *node) { s.array.contains = sub })
+	each("unevaluatedItems", a.unevaluated == nil, false, func(_ string, sub *node) { s.array.unevaluated = sub })
+	inPlace := func(_ string, sub *node) { s.shadows = append(s.shadows, sub) }
+	onlyRef := len(n.all) == 1 && text["$ref"] != nil
+	for keyword, ignored := range map[string]bool{"allOf": onlyRef, "anyOf": n.anyOf == nil, "oneOf": n.one == nil, "then": n.then == nil, "else": n.elze == nil} {
+		each(keyword, ignored, false, inPlace)
+	}
+	each("dependentSchemas", true, true, func(key string, sub *node) {
+		if !slices.Contains(n.alternatives(), sub) {
+			inPlace(key, sub)
+		}
+	})
+	if s != nil {
+		s.object.index = names.NewTable(listed)
+		slices.SortFunc(s.shadows, func(a, b *node) int { return strings.Compare(a.location, b.location) })
+	}
+	return s
+}
