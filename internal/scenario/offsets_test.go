@@ -376,3 +376,27 @@ func TestWaitingRecordsBlockRebalancesOnceReturned(t *testing.T) {
 	cl.AllowRebalance()
 	eventually(t, "the callback", revoked.Load)
 }
+
+func TestCommitsFollowThePartitionBackwards(t *testing.T) {
+	c := start(t)
+	topic, group, s := c.topic(1), unique("g"), new(sorter)
+	c.write(topic, 0, "kkwkd")
+	a := c.run(consuming(topic, s), commitModes[0], member(group, topic)...)
+	c.waitForCommit(group, topic, 0, 5)
+
+	s.down.Store(true)
+	a.Unguarded().SetOffsets(map[string]map[int32]kgo.EpochOffset{topic: {0: {Epoch: -1, Offset: 1}}})
+	eventually(t, "the commit to stop at the waiting record", func() bool { return c.committed(group, topic, 0) == 2 })
+	s.down.Store(false)
+	c.waitForCommit(group, topic, 0, 5)
+	equal(t, "records", offsetsOf(a.got.all()), "[0 1 2 3 1 2 3]")
+}
+
+func TestAsynchronousCommitCoversFilteredRecords(t *testing.T) {
+	c := start(t)
+	topic, group := c.topic(1), unique("g")
+	c.write(topic, 0, "kdd")
+	cl := c.client(consuming(topic, new(sorter)), member(group, topic, byHand)...)
+	cl.CommitOffsets(t.Context(), endsOf(pollFor(cl, patience).Records()), nil)
+	c.waitForCommit(group, topic, 0, 3)
+}
