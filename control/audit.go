@@ -18,6 +18,9 @@ func Audits(c Control) bool {
 type audit struct{ inner Control }
 
 func (a *audit) Apply(rec *Record, sub Subject) (Decision, error) {
+	if rec.RefuseAudit {
+		return Decision{}, &Reason{Control: "audit", Cause: ErrBrokenControl, Detail: "audit mode protects nothing, and this client has not allowed it"}
+	}
 	trial := *rec
 	trial.audited = true
 	_, _ = a.inner.Apply(&trial, sub) // the chain reports each outcome, errors too

@@ -135,6 +135,9 @@ func TestAuditReportsAndChangesNothing(t *testing.T) {
 	if err != nil || d != (control.Decision{Verdict: control.Pass}) || string(rec.Value) != "v" || !reflect.DeepEqual(seen, want) {
 		t.Errorf("got %+v, %v, %s, %+v", d, err, rec.Value, seen)
 	}
+	if d, err := c.Apply(&control.Record{RefuseAudit: true}, control.Subject{}); d.Verdict != 0 || !errors.Is(err, control.ErrBrokenControl) {
+		t.Errorf("a refused audit gave %+v, %v", d, err)
+	}
 	if !control.Audits(c) || control.Audits(passes("", 0)) {
 		t.Error("Audits is wrong")
 	}

@@ -13,6 +13,10 @@ type Record struct {
 	Observer Observer
 	// Direction is the way the record is going, if the caller says.
 	Direction Direction
+	// RefuseAudit makes an [Audit] give an error rather than pass the record
+	// unprotected. A client sets it unless audits were allowed, since it cannot
+	// see one that another control wraps.
+	RefuseAudit bool
 
 	// Topic is the Kafka topic, never an alias.
 	Topic string

@@ -32,6 +32,7 @@ var faultCases = []struct {
 	// The file.
 	{"", 1, "is empty"},
 	{"# nothing\n---\n", 1, "is empty"},
+	{inTopic("schema: order.json"), 4, "{file: PATH}"},
 	{"[]", 1, "the policy is a list"},
 	{"topics: [{name: t}]", 1, "add version: 1"},
 	{"version: 2\ntopics: [{name: t, future: 1}]", 1, "only version 1"},

@@ -68,6 +68,10 @@ func (o object) get(key string) *node { return o.members[key] }
 
 func (l *loader) object(n *node, s shape) object {
 	o := object{shape: s, members: map[string]*node{}, doubtful: true}
+	if n != nil && n.kind == textKind && s.name == schemaShape.name {
+		l.fault(n.line, "schema is text where it must be a mapping; write it as {file: PATH}, or {inline: TEXT}")
+		return o
+	}
 	if !l.is(n, mappingKind) {
 		return o
 	}

@@ -38,7 +38,8 @@ type Config struct {
 	// Reject rejects an unredactable record instead of passing it empty.
 	Reject bool
 	// Conform makes a changed value unredactable unless it still conforms to
-	// its schema. Set it where the schema is enforced.
+	// its schema, and has New refuse rules that cannot. Set it after
+	// schema.Enforce, which sees only the value before redaction.
 	Conform bool
 }
 

@@ -63,7 +63,9 @@ func Compile(name string, text []byte, fetch Fetch) (s *Schema, err error) {
 		return nil, err
 	}
 	root, err := l.compiler.Compile(rootURL)
-	if err != nil {
+	if err != nil && members(l.trees[rootURL], "")["type"] == "record" {
+		return nil, errors.New("this is an Avro schema, not a JSON Schema; set the format to avro-binary or avro-json, or use package avro")
+	} else if err != nil {
 		return nil, l.explain(err)
 	}
 	return translate(root, l)

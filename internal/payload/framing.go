@@ -31,7 +31,7 @@ var (
 // split returns the record's schema id, and where in the value the document starts.
 func (f Framing) split(rec *control.Record) (id view.ID, body int, fault *view.Fault) {
 	if f == SingleObject {
-		if len(rec.Value) < 10 || !bytes.HasPrefix(rec.Value, []byte{0xC3, 0x01}) {
+		if len(rec.Value) < 10 || !bytes.HasPrefix(rec.Value, singleObjectMarker) {
 			return id, 0, noMarker
 		}
 		id.Kind = view.Fingerprint
@@ -52,6 +52,13 @@ func (f Framing) split(rec *control.Record) (id view.ID, body int, fault *view.F
 	}
 	return id, body, nil
 }
+
+// looksFramed serves only to word a fault: framing is never guessed.
+func looksFramed(value []byte) bool {
+	return bytes.HasPrefix(value, []byte{0, 0}) || bytes.HasPrefix(value, singleObjectMarker)
+}
+
+var singleObjectMarker = []byte{0xC3, 0x01}
 
 // confluentID reads a magic byte and the id it announces. Size is zero if there is none.
 func confluentID(b []byte) (id view.ID, size int) {

@@ -115,6 +115,9 @@ func (r *Reader) Open(d *view.Doc, rec *control.Record) (*view.Fault, error) {
 		d.Data, d.Body, d.Encoding, d.Limits = rec.Value, body, encoding, r.limits
 		d.Fault = encoding.Read(d)
 	}
+	if d.Fault != nil && d.Fault.Cause == control.ErrUnreadable && r.framing == Unframed && looksFramed(rec.Value) {
+		return &view.Fault{Cause: d.Fault.Cause, Detail: d.Fault.Detail + "; if it starts with a schema id, set the topic's framing"}, nil
+	}
 	return d.Fault, nil
 }
 

@@ -41,6 +41,9 @@ func clean(err error) error {
 		hint := map[int]string{
 			401: "; check the credentials", 403: "; check the credentials' rights", 404: "; check the URL and the subject",
 		}[response.StatusCode]
+		if response.ErrorCode == sr.ErrSubjectNotFound.Code {
+			hint = "; it has no such subject"
+		}
 		return fmt.Errorf("the registry answered with HTTP status %d and error code %d%s", response.StatusCode, response.ErrorCode, hint)
 	}
 	if failure, ok := errors.AsType[*url.Error](err); ok {
