@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -28,7 +29,9 @@ type partition struct {
 	replay bool
 
 	backlog []*kgo.Record
-	bytes   int64
+	count   int64  // of the backlog, even while a poll has it
+	bytes   int64  // likewise
+	all     *held  // the consumer's, of which those two are a part
 	judging bool   // a poll has the backlog, outside the lock
 	version uint32 // changes when what that poll has becomes void
 
@@ -41,11 +44,28 @@ type partition struct {
 	isWaiting, isUnmarked bool // it is in the consumer's list of that name
 }
 
+// held is the sum of the backlogs. It can be read without the consumer's lock.
+type held struct{ records, bytes atomic.Int64 }
+
+func (c *consumer) newPartition(at place, start kgo.EpochOffset) *partition {
+	p := &partition{place: at, start: start, judged: start, taken: start.Offset, all: &c.held}
+	c.partitions[at] = p
+	return p
+}
+
+func (p *partition) setBacklog(records []*kgo.Record, bytes int64) {
+	count := int64(len(records))
+	p.all.records.Add(count - p.count)
+	p.all.bytes.Add(bytes - p.bytes)
+	p.backlog, p.count, p.bytes = records, count, bytes
+}
+
 func (p *partition) holdsRecords() bool { return p.judging || len(p.backlog) > 0 }
 
 func (p *partition) dropBacklog() {
 	recycle(p.backlog)
-	p.backlog, p.bytes, p.judging = nil, 0, false
+	p.setBacklog(nil, 0)
+	p.judging = false
 	p.version++
 }
 
@@ -69,8 +89,8 @@ func totalSize(records []*kgo.Record) (n int64) {
 // take adds the records that kgo handed over to the backlogs, and returns the errors.
 func (c *consumer) take(fetches kgo.Fetches) (errs kgo.Fetches) {
 	var (
-		committed = sync.OnceValue(c.c.inner.CommittedOffsets)
-		restarts  offsets
+		marks    = sync.OnceValue(c.marksOrCommits)
+		restarts offsets
 	)
 	for _, f := range fetches {
 		for _, t := range f.Topics {
@@ -85,22 +105,22 @@ func (c *consumer) take(fetches kgo.Fetches) (errs kgo.Fetches) {
 					continue
 				}
 				p, first := c.partitions[at], before(records[0])
+				if p == nil {
+					p = c.newPartition(at, first)
+				}
 				var behindMarks bool
 				switch {
-				case p == nil:
-					p = &partition{place: at, start: first, judged: first}
-					c.partitions[at] = p
-					if c.mode.marksItself() {
-						commit, ok := offsets(committed()).get(at)
-						behindMarks = ok && after(records[0]).Less(commit)
-					}
 				case first.Offset < p.taken:
 					behindMarks = p.jumpBack(first) && c.mode.marksItself()
+				case c.mode.marksItself() && p.taken == p.start.Offset && p.judged == p.start:
+					// It begins after a commit or a seek, whose epoch may be later than the record's.
+					mark, ok := marks().get(at)
+					behindMarks = ok && after(records[0]).Less(mark)
 				}
 				// Marks never go backwards, but the commits they stand in for do.
 				if behindMarks {
 					restarts.set(at, first)
-					p.taken = first.Offset
+					p.start, p.judged, p.taken = first, first, first.Offset
 					recycle(records)
 					continue
 				}
@@ -121,8 +141,7 @@ func (p *partition) jumpBack(to kgo.EpochOffset) bool {
 	if to.Offset >= p.judged.Offset {
 		keep, _ := slices.BinarySearchFunc(p.backlog, to.Offset, byOffset)
 		recycle(p.backlog[keep:])
-		p.backlog = p.backlog[:keep:keep]
-		p.bytes = totalSize(p.backlog)
+		p.setBacklog(p.backlog[:keep:keep], totalSize(p.backlog[:keep]))
 		return false
 	}
 	p.dropBacklog()
@@ -142,11 +161,10 @@ func (c *consumer) add(p *partition, records []*kgo.Record) {
 	if len(records) == 0 {
 		return
 	}
-	p.bytes += totalSize(records)
-	if len(p.backlog) == 0 {
-		p.backlog = slices.Clip(records)
+	if bytes := p.bytes + totalSize(records); len(p.backlog) == 0 {
+		p.setBacklog(slices.Clip(records), bytes)
 	} else {
-		p.backlog = append(p.backlog, records...)
+		p.setBacklog(append(p.backlog, records...), bytes)
 	}
 	if !p.isWaiting {
 		p.isWaiting, c.waiting = true, append(c.waiting, p)
@@ -203,9 +221,10 @@ func (c *consumer) giveBack(which func(*partition) bool) {
 		}
 		to := p.judged
 		// A seek also sets the mark, which must not pass a record that the
-		// application is still working on.
+		// application is still working on. A commit from before the start may
+		// have left the log, and seeking to it would reset the partition.
 		if c.mode.autocommits() {
-			if mark, ok := marks().get(p.place); !ok {
+			if mark, ok := marks().get(p.place); !ok || mark.Offset < p.start.Offset {
 				to = p.start
 			} else if mark.Offset < to.Offset {
 				to = mark

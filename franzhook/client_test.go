@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"net"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/sasl"
+	"github.com/twmb/franz-go/pkg/sasl/plain"
 
 	"github.com/sluice/sluice/control"
 )
@@ -74,6 +77,49 @@ func TestOptionsAreReadWithoutEffect(t *testing.T) {
 	got := fmt.Sprint(hook.n, cl.OptValue(kgo.GreedyAutoCommit), cl.OptValue(kgo.AutoCommitMarks),
 		len(cl.OptValue(kgo.WithHooks).([]kgo.Hook)), cl.OptValue("no such option"), opts[:5][4])
 	if want := "1 true false 1 <nil> <nil>"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+// watched is a context that counts those that wait for its end.
+type watched struct {
+	context.Context
+	waiting atomic.Int32
+}
+
+func (*watched) Value(any) any { return nil }
+
+func (w *watched) AfterFunc(func()) (stop func() bool) {
+	w.waiting.Add(1)
+	return func() bool { w.waiting.Add(-1); return true }
+}
+
+func TestCloseLetsGoOfTheContext(t *testing.T) {
+	ctx := &watched{Context: t.Context()}
+	cl, err := NewClient(Config{}, offline, kgo.WithContext(ctx))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := cl.OptValue(kgo.WithContext); got != ctx {
+		t.Errorf("the option's value is %v", got)
+	}
+	cl.Close()
+	if n := ctx.waiting.Load(); n != 0 {
+		t.Errorf("%d still wait for the context", n)
+	}
+}
+
+func TestOptValueIsKgos(t *testing.T) {
+	opts := []kgo.Opt{offline, kgo.ConsumerGroup("g"), kgo.TransactionalID("t"), kgo.SASL(plain.Auth{User: "u", Pass: "p"}.AsMechanism())}
+	cl, err := NewClient(Config{}, opts...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer cl.Close()
+	cl.UpdateFetchMaxBytes(2000, 1000)
+	got := fmt.Sprint(cl.OptValue(kgo.FetchMaxBytes), cl.OptValues("FetchMaxPartitionBytes"), cl.OptValue(kgo.DisableAutoCommit),
+		len(cl.OptValue("SASL").([]sasl.Mechanism)), cl.OptValue(kgo.OnOffsetsFetched).(fetchedFunc) == nil)
+	if want := "2000 [1000] true 1 true"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

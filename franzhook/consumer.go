@@ -3,6 +3,7 @@ package franzhook
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -37,20 +38,25 @@ type consumer struct {
 	// committing is held for the length of a CommitRecords.
 	committing chan struct{}
 
+	// A seek holds mu while kgo waits for its fetch hooks. So that those may
+	// count and pause, as they may with kgo, the next four do without mu.
+	held      held
+	interrupt atomic.Pointer[context.CancelFunc] // ends the poll's present wait
+	pausing   sync.Mutex                         // guards paused; taken after mu
+	paused    places                             // by the consumer, not the application
+
 	mu         sync.Mutex
 	partitions map[place]*partition
 	waiting    []*partition // those with a backlog or a failure, next to be served first
 	unmarked   []*partition // those that have moved since the consumer last marked
-	paused     places       // by the consumer, not the application
 	refusals   kgo.Fetches  // errors for the next poll
 	tails      bool         // some partition may end in filtered records that are not committed
 	tailsDue   time.Time    // when to look at those next
 
-	interrupt context.CancelFunc // ends the poll's present wait
-	taking    bool               // kgo may have handed over records that are in no backlog yet
-	took      sync.Cond          // taking, or callbacks, has changed
-	halts     int                // while positive, nothing is taken or judged
-	callbacks int                // rebalance callbacks that are running
+	taking    bool      // kgo may have handed over records that are in no backlog yet
+	took      sync.Cond // taking, or callbacks, has changed
+	halts     int       // while positive, nothing is taken or judged
+	callbacks int       // rebalance callbacks that are running
 
 	// kgo can go on fetching a partition for a moment after saying that it is
 	// gone. Those records would skip the backlog that was forgotten, so they are

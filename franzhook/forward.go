@@ -2,6 +2,7 @@ package franzhook
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -10,16 +11,22 @@ import (
 
 // The methods here carry no records, and so have nothing to govern.
 
-// OptValue is [kgo.Client.OptValue], for the options given to [NewClient].
+// OptValue is [kgo.Client.OptValue]. Hooks, callbacks and the commit mode are as
+// they were given to [NewClient], without the client's own.
 func (c *Client) OptValue(opt any) any {
-	if values := c.given.values(opt); len(values) > 0 {
+	if values := c.OptValues(opt); len(values) > 0 {
 		return values[0]
 	}
 	return nil
 }
 
-// OptValues is [kgo.Client.OptValues], for the options given to [NewClient].
-func (c *Client) OptValues(opt any) []any { return c.given.values(opt) }
+// OptValues is [Client.OptValue] for [kgo.Client.OptValues].
+func (c *Client) OptValues(opt any) []any {
+	if slices.Contains(ownOptions, optionName(opt)) {
+		return c.given.values(opt)
+	}
+	return c.inner.OptValues(opt)
+}
 
 // AddConsumePartitions is [kgo.Client.AddConsumePartitions].
 func (c *Client) AddConsumePartitions(partitions map[string]map[int32]kgo.Offset) {

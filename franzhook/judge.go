@@ -101,9 +101,9 @@ func (c *consumer) checkIn(runs []run, took time.Duration, ended error) (out kgo
 		}
 		p.judging = false
 		if len(rest) == 0 {
-			p.bytes = 0
+			p.setBacklog(nil, 0)
 		} else {
-			p.backlog, p.bytes = rest, p.bytes-r.bytes
+			p.setBacklog(rest, p.bytes-r.bytes)
 		}
 		if r.judged > 0 {
 			judged = true

@@ -2,7 +2,10 @@ package franzhook
 
 import (
 	"context"
+	"reflect"
+	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 )
@@ -29,7 +32,9 @@ func readOptions(opts ...kgo.Opt) (read options, err error) {
 			panic(p)
 		}
 	}()
-	_, err = kgo.NewClient(slices.Concat([]kgo.Opt{kgo.WithHooks(abandon{})}, opts)...)
+	// Nothing would ever remove the abandoned client from the application's context.
+	detached := kgo.WithContext(context.Background())
+	_, err = kgo.NewClient(slices.Concat([]kgo.Opt{kgo.WithHooks(abandon{})}, opts, []kgo.Opt{detached})...)
 	return options{}, err
 }
 
@@ -49,10 +54,25 @@ func value[T any](o options, opt any) T { return o.values(opt)[0].(T) }
 
 func (o options) transactional() bool { return o.values(kgo.TransactionalID)[1].(bool) }
 
+// ownOptions are those that the wrapper gives the inner client differently.
+var ownOptions = []string{
+	"SASL", "WithHooks", "ConsumeTopics", "AutoCommitMarks", "GreedyAutoCommit",
+	"OnPartitionsAssigned", "OnPartitionsRevoked", "OnPartitionsLost", "OnOffsetsFetched",
+}
+
+// optionName is the name of an option's function, or the string that stands for it.
+func optionName(opt any) string {
+	name, _ := opt.(string)
+	if fn := reflect.ValueOf(opt); fn.Kind() == reflect.Func {
+		name = runtime.FuncForPC(fn.Pointer()).Name()
+	}
+	return name[strings.LastIndexByte(name, '.')+1:]
+}
+
 // replaced reports whether opt is one that kgo offers no way to undo, and whose
 // work the wrapper takes over: adding hooks, or committing greedily.
 func replaced(opt kgo.Opt) bool {
-	alone, err := readOptions(opt, kgo.ConsumerGroup("any"), kgo.WithContext(context.Background()))
+	alone, err := readOptions(opt, kgo.ConsumerGroup("any"))
 	if err != nil {
 		return false // it needs other options, which those two do not
 	}

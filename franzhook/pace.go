@@ -30,6 +30,7 @@ type pace struct {
 	charged  map[control.Route]struct{} // routes that may be in debt
 	unplaced map[*kgo.Record]int64      // sizes of records let in but not yet charged
 	promised int64                      // their sum
+	lastIn   time.Time                  // when the latest of them was let in
 }
 
 func newPace(topic string) *pace {
@@ -151,6 +152,10 @@ func nowhere(topic string) control.Route {
 // before it looks again.
 const placingTime = 5 * time.Millisecond
 
+// longestPlacing is how long those records can hold up each later one. They may
+// have failed already, with their promises queued behind the one that is producing.
+const longestPlacing = time.Second
+
 // waitToProduce is how long until a record may be produced, whichever route it takes.
 func (p *pace) waitToProduce() hold {
 	h := p.wait(nowhere(p.topic))
@@ -168,7 +173,7 @@ func (p *pace) waitToProduce() hold {
 	}
 	// Until a topic's metadata arrives nothing is charged, and kgo would take
 	// in its whole buffer at once.
-	if len(p.unplaced) > 0 {
+	if len(p.unplaced) > 0 && time.Since(p.lastIn) < longestPlacing {
 		if left := p.left(nowhere(p.topic)); int64(len(p.unplaced)) >= left.Messages || p.promised >= left.Bytes {
 			h = h.orLonger(hold{placingTime, nameOf(meters[0])})
 		}
@@ -186,6 +191,7 @@ func (p *pace) letIn(r *kgo.Record) {
 	n := size(r)
 	p.unplaced[r] = n
 	p.promised += n
+	p.lastIn = time.Now()
 }
 
 // place charges for r, which kgo has put in a batch for the broker.

@@ -27,6 +27,9 @@ func (c *consumer) limitBacklog(now time.Time, theirs places) {
 		c.giveBack(stuck)
 	}
 
+	c.pausing.Lock()
+	ours := maps.Clone(c.paused)
+	c.pausing.Unlock()
 	want := make(places)
 	for _, p := range c.waiting {
 		if stuck(p) {
@@ -34,7 +37,7 @@ func (c *consumer) limitBacklog(now time.Time, theirs places) {
 			continue
 		}
 		enough := p.rate(now) * c.horizon.Seconds()
-		if !c.paused[p.place] {
+		if !ours[p.place] {
 			enough *= 2 // each pause can waste a fetch, so let them be few
 		}
 		want[p.place] = float64(len(p.backlog)) > enough
@@ -42,7 +45,7 @@ func (c *consumer) limitBacklog(now time.Time, theirs places) {
 			want[place{p.topic, wholeTopic}] = true
 		}
 	}
-	maps.DeleteFunc(want, func(at place, pause bool) bool { return !pause || theirs[at] })
+	maps.DeleteFunc(want, func(_ place, pause bool) bool { return !pause })
 	c.setPaused(want)
 }
 
@@ -51,8 +54,15 @@ type places map[place]bool
 
 func (s places) has(at place) bool { return s[at] || s[place{at.topic, wholeTopic}] }
 
-// setPaused makes want the consumer's own pauses.
+// setPaused makes want the consumer's own pauses, less any that are the application's.
 func (c *consumer) setPaused(want places) {
+	c.pausing.Lock()
+	defer c.pausing.Unlock()
+	if len(want) == 0 && len(c.paused) == 0 {
+		return
+	}
+	theirs := c.otherPauses()
+	maps.DeleteFunc(want, func(at place, _ bool) bool { return theirs[at] })
 	if topics, partitions := want.without(c.paused); len(topics)+len(partitions) > 0 {
 		c.c.inner.PauseFetchTopics(topics...)
 		c.c.inner.PauseFetchPartitions(partitions)
@@ -92,8 +102,14 @@ func placesOf(topics []string, partitions map[string][]int32) places {
 	return s
 }
 
-// pausedByApplication asks kgo, since callbacks pause through the inner client.
 func (c *consumer) pausedByApplication() places {
+	c.pausing.Lock()
+	defer c.pausing.Unlock()
+	return c.otherPauses()
+}
+
+// otherPauses asks kgo, since callbacks pause through the inner client.
+func (c *consumer) otherPauses() places {
 	all := placesOf(c.c.inner.PauseFetchTopics(), c.c.inner.PauseFetchPartitions(nil))
 	maps.DeleteFunc(all, func(at place, _ bool) bool { return c.paused[at] })
 	return all
@@ -101,8 +117,8 @@ func (c *consumer) pausedByApplication() places {
 
 // pause pauses for the application, and returns all that it has paused.
 func (c *consumer) pause(topics []string, partitions map[string][]int32) ([]string, map[string][]int32) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.pausing.Lock()
+	defer c.pausing.Unlock()
 	for at := range placesOf(topics, partitions) {
 		delete(c.paused, at)
 	}
@@ -111,8 +127,8 @@ func (c *consumer) pause(topics []string, partitions map[string][]int32) ([]stri
 
 // resume ends the application's pauses, and none of the consumer's.
 func (c *consumer) resume(topics []string, partitions map[string][]int32) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.pausing.Lock()
+	defer c.pausing.Unlock()
 	topics, partitions = placesOf(topics, partitions).without(c.paused)
 	c.c.inner.ResumeFetchTopics(topics...)
 	c.c.inner.ResumeFetchPartitions(partitions)

@@ -30,22 +30,12 @@ func (c *Client) PollRecords(ctx context.Context, maxPollRecords int) kgo.Fetche
 // BufferedFetchRecords is [kgo.Client.BufferedFetchRecords], with the records
 // that wait for quota or for a decision.
 func (c *Client) BufferedFetchRecords() int64 {
-	return c.inner.BufferedFetchRecords() + c.consumer.backlog().Messages
+	return c.inner.BufferedFetchRecords() + c.consumer.held.records.Load()
 }
 
 // BufferedFetchBytes is the size of the [Client.BufferedFetchRecords].
 func (c *Client) BufferedFetchBytes() int64 {
-	return c.inner.BufferedFetchBytes() + c.consumer.backlog().Bytes
-}
-
-func (c *consumer) backlog() (all control.Amount) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, p := range c.waiting {
-		all.Messages += int64(len(p.backlog))
-		all.Bytes += p.bytes
-	}
-	return all
+	return c.inner.BufferedFetchBytes() + c.consumer.held.bytes.Load()
 }
 
 const (
@@ -150,8 +140,13 @@ type throttle struct {
 // fill waits until kgo has records or a backlog can move, and takes what kgo
 // has. It returns kgo's fetch errors.
 func (c *consumer) fill(ctx context.Context, limit int, once bool, waited *throttle) (errs kgo.Fetches) {
+	// Before the plan is made, so that no change after it is missed.
+	ctx, interrupt := context.WithCancel(ctx)
+	defer interrupt()
+	c.interrupt.Store(&interrupt)
+
 	f := c.beginFill(ctx, once)
-	if f.until != nil {
+	if f.stop != nil {
 		defer f.stop()
 	}
 	if f.halted {
@@ -207,11 +202,11 @@ func (c *consumer) beginFill(ctx context.Context, once bool) (f filling) {
 	switch {
 	case once || wait == 0:
 	case wait == forever:
-		f.until, f.stop = context.WithCancel(ctx)
+		f.until = ctx
 	default:
 		f.until, f.stop = context.WithTimeout(ctx, wait)
 	}
-	f.carried, c.interrupt, c.taking = len(c.waiting) > 0, f.stop, !f.halted
+	f.carried, c.taking = len(c.waiting) > 0, !f.halted
 	return f
 }
 
@@ -237,7 +232,8 @@ func (c *consumer) plan() (wait time.Duration, cause throttle) {
 	if c.tails {
 		wait = max(time.Until(c.tailsDue), shortestWait)
 	}
-	if len(c.waiting) == 0 && len(c.paused) == 0 {
+	if len(c.waiting) == 0 {
+		c.setPaused(nil)
 		return wait, cause
 	}
 	now, rules, theirs := time.Now(), c.c.rules.Load(), c.pausedByApplication()
@@ -281,7 +277,7 @@ func (c *consumer) retryNow() {
 }
 
 func (c *consumer) wake() {
-	if c.interrupt != nil {
-		c.interrupt()
+	if interrupt := c.interrupt.Load(); interrupt != nil {
+		(*interrupt)()
 	}
 }

@@ -37,6 +37,7 @@ func (c *Client) ProduceSync(ctx context.Context, rs ...*kgo.Record) kgo.Produce
 	if ctx == nil {
 		ctx = context.Background()
 	}
+	defer p.unsent.begin().end() // kgo does not say when it has buffered the last one
 	batch := make([]outgoing, len(rs))
 	p.admitBatch(ctx, batch, rs)
 
@@ -144,7 +145,6 @@ func (p *producer) produce(ctx context.Context, r *kgo.Record, promise func(*kgo
 
 // admitBatch leaves every record of the batch with an error, or none.
 func (p *producer) admitBatch(ctx context.Context, batch []outgoing, rs []*kgo.Record) {
-	defer p.unsent.begin().end()
 	var (
 		rules     = p.c.rules.Load()
 		delays    = make([]time.Duration, len(rs))

@@ -27,7 +27,7 @@ func (c *Client) SetOffsets(setOffsets map[string]map[int32]kgo.EpochOffset) {
 			for id, to := range partitions {
 				at := place{topic, id}
 				if now, ok := accepted.get(at); ok && now == to {
-					con.partitions[at] = &partition{place: at, start: to, judged: to, moved: true, taken: to.Offset}
+					con.newPartition(at, to).moved = true
 				}
 			}
 		}
@@ -92,6 +92,8 @@ func (c *consumer) purge(topics []string, purge func(...string)) {
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.forgetIf(purged)
+	// In a group, what was judged can be committed until the revocation. But if
+	// the topic is added again, no replay may skip what kgo would repeat.
+	c.forgetIf(func(p *partition) bool { return purged(p) && (c.mode == noGroup || p.replay) })
 	c.goOn()
 }

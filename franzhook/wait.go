@@ -62,6 +62,10 @@ func (p *producer) waitForQuota(ctx context.Context, o *outgoing, block bool) (e
 
 func (p *producer) abortWaits() { close(*p.aborted.Swap(new(make(chan struct{})))) }
 
+// drainEvery is how often drain starts kgo again. Under kgo.ManualFlushing, a
+// ProduceSync that has had its wait for quota would not end otherwise.
+const drainEvery = 50 * time.Millisecond
+
 // drain runs kgo's Flush or AbortBufferedRecords so that it covers the records
 // that have not reached kgo's buffer yet, or never will.
 func (p *producer) drain(ctx context.Context, inner func(context.Context) error) error {
@@ -69,9 +73,14 @@ func (p *producer) drain(ctx context.Context, inner func(context.Context) error)
 	if err := inner(ctx); err != nil || len(unsent) == 0 {
 		return err
 	}
-	for _, cohort := range unsent {
+	for len(unsent) > 0 {
 		select {
-		case <-cohort.done:
+		case <-unsent[0].done:
+			unsent = unsent[1:]
+		case <-time.After(drainEvery):
+			if err := inner(ctx); err != nil {
+				return err
+			}
 		case <-ctx.Done():
 			return ctx.Err()
 		}

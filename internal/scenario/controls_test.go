@@ -216,16 +216,33 @@ func (c *cluster) run(cfg franzhook.Config, mode commitMode, opts ...kgo.Opt) *a
 	cfg.CommitFiltered = mode.commitFiltered
 	a := &app{Client: c.client(cfg, slices.Concat(opts, mode.opts)...)}
 	a.stop = background(c.t, func(ctx context.Context) {
-		fetches := a.PollFetches(ctx)
+		fetches := a.receive(ctx, mode)
 		fetches.EachError(func(_ string, _ int32, err error) {
 			if stalled, ok := errors.AsType[*franzhook.RecordError](err); ok {
 				a.stalled.add(stalled)
 			}
 		})
-		a.got.add(fetches.Records()...)
 		mode.done(c.t.Context(), a.Client, fetches.Records())
 	})
 	return a
+}
+
+// receive polls, and notes the records.
+func (a *app) receive(ctx context.Context, mode commitMode) kgo.Fetches {
+	if !mode.atPoll {
+		fetches := a.PollFetches(ctx)
+		a.got.add(fetches.Records()...)
+		return fetches
+	}
+	// They can be committed before the poll returns. A test that has seen the
+	// commit must find them, so the list is locked for each short poll.
+	a.got.mu.Lock()
+	defer a.got.mu.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, 50*time.Millisecond)
+	defer cancel()
+	fetches := a.PollFetches(ctx)
+	a.got.items = append(a.got.items, fetches.Records()...)
+	return fetches
 }
 
 func (a *app) quit() {

@@ -48,19 +48,23 @@ func (m *model) firstUndone(partition int32) int64 {
 	return int64(len(m.kinds[partition]))
 }
 
-// check fails if req commits past a record that is not done within grace.
-func (m *model) check(req kmsg.Request, grace time.Duration) {
+// check fails if req commits past a record that is not done. If polls is not
+// nil, the poll that is under way may yet do it.
+func (m *model) check(req kmsg.Request, polls *atomic.Int64) {
 	commit, ok := req.(*kmsg.OffsetCommitRequest)
 	if !ok {
 		return
 	}
-	deadline := time.Now().Add(grace)
+	underWay := func() bool { return false }
+	if polls != nil {
+		ended, deadline := polls.Load(), time.Now().Add(patience)
+		underWay = func() bool { return polls.Load() == ended && time.Now().Before(deadline) }
+	}
 	for _, p := range commit.Topics[0].Partitions {
-		limit := m.firstUndone(p.Partition)
-		for ; p.Offset > limit && time.Now().Before(deadline); limit = m.firstUndone(p.Partition) {
+		for p.Offset > m.firstUndone(p.Partition) && underWay() {
 			time.Sleep(time.Millisecond)
 		}
-		if p.Offset > limit {
+		if limit := m.firstUndone(p.Partition); p.Offset > limit {
 			m.t.Errorf("a commit of partition %d at %d passes the unprocessed %c at %d", p.Partition, p.Offset, m.kinds[p.Partition][limit], limit)
 		}
 	}
@@ -170,9 +174,9 @@ func (m *model) join(c *cluster, mode commitMode, rng *rand.Rand, cfg franzhook.
 		}))
 	}
 	// A commit of what was returned can be sent before the poller has told the model.
-	var grace time.Duration
+	var polls, grace *atomic.Int64 = new(atomic.Int64), nil
 	if atPoll {
-		grace = time.Second
+		grace = polls
 	}
 	cl := c.client(cfg, append(opts, c.tap(func(req kmsg.Request) { m.check(req, grace) }, nil))...)
 
@@ -193,6 +197,7 @@ func (m *model) join(c *cluster, mode commitMode, rng *rand.Rand, cfg franzhook.
 			}
 			m.finish(r)
 		}
+		polls.Add(1)
 		mode.done(m.t.Context(), cl, polled)
 	})
 	return &modelMember{cl, func() { stop(); cl.CloseAllowingRebalance() }}

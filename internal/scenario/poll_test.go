@@ -71,17 +71,22 @@ func TestSeveralPollers(t *testing.T) {
 	}
 	cl := c.client(consuming(topic, new(sorter), perSecond(1000)), member(group, topic)...)
 	var got list[*kgo.Record]
+	var stops []func()
 	for _, limit := range []int{0, 1, 7, 100} {
-		background(t, func(ctx context.Context) {
+		stop := background(t, func(ctx context.Context) {
 			fetches := cl.PollRecords(ctx, limit)
 			if n := fetches.NumRecords(); limit > 0 && n > limit {
 				t.Errorf("%d records for a limit of %d", n, limit)
 			}
 			got.add(fetches.Records()...)
 		})
+		stops = append(stops, stop)
 	}
 	for p := range int32(3) {
 		c.waitForCommit(group, topic, p, 1500)
+	}
+	for _, stop := range stops {
+		stop() // one poller's records can be committed by another's next poll
 	}
 	seen := make(map[string]bool)
 	for _, r := range got.all() {

@@ -52,15 +52,16 @@ func TestBacklogIsBounded(t *testing.T) {
 	}
 	for name, tt := range map[string]struct {
 		control control.Control
+		poll    time.Duration // one that ends before it has judged leaves a further fetch waiting
 		enough  func(stalled, polls int) bool
 	}{
-		"throttled": {allowing(0), func(_, polls int) bool { return polls >= 5 }},
-		"undecided": {downSorter(), func(stalled, _ int) bool { return stalled == partitions }},
+		"throttled": {allowing(0), 100 * time.Millisecond, func(_, polls int) bool { return polls >= 5 }},
+		"undecided": {downSorter(), patience, func(stalled, _ int) bool { return stalled == partitions }},
 	} {
 		cl := c.client(consuming(topic, tt.control), kgo.ConsumeTopics(topic), kgo.FetchMaxBytes(1), kgo.FetchMaxWait(100*time.Millisecond))
 		stalled, polls := make(map[int32]bool), 0
 		eventually(t, name+" partitions", func() bool {
-			pollFor(cl, 100*time.Millisecond).EachError(func(_ string, p int32, _ error) {
+			pollFor(cl, tt.poll).EachError(func(_ string, p int32, _ error) {
 				if p >= 0 {
 					stalled[p] = true
 				}

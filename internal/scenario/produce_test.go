@@ -154,10 +154,12 @@ type traceKey struct{}
 type tracer struct {
 	edit                        func(*kgo.Record)
 	ended                       list[string]
+	began                       atomic.Int32
 	partitioned, polled, closed atomic.Int32
 }
 
 func (h *tracer) OnProduceRecordBuffered(r *kgo.Record) {
+	h.began.Add(1)
 	r.Context = context.WithValue(r.Context, traceKey{}, "span")
 	r.Headers = append(r.Headers, kgo.RecordHeader{Key: "trace"})
 	if h.edit != nil {
@@ -226,14 +228,15 @@ func TestProducerWaitingForQuota(t *testing.T) {
 		"aborted": {func(cl *franzhook.Client, _ context.CancelFunc, _ string) {
 			_ = cl.AbortBufferedRecords(context.Background())
 		}, kgo.ErrAborting},
+		"aborted unsafely": {func(cl *franzhook.Client, _ context.CancelFunc, _ string) { cl.UnsafeAbortBufferedRecords() }, kgo.ErrAborting},
 		"quota removed": {func(cl *franzhook.Client, _ context.CancelFunc, topic string) {
 			_ = cl.SwapTopics(producing(topic).Topics)
 		}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			timed(t, func(t *testing.T, c *cluster) {
-				topic := c.topic(1)
-				cl := c.client(producing(topic, allowing(1)))
+				topic, hook := c.topic(1), new(tracer)
+				cl := c.client(producing(topic, allowing(1)), kgo.WithHooks(hook))
 				check(t, cl.ProduceSync(t.Context(), record(topic, 'k')).FirstErr())
 
 				errs := make(chan error, 3)
@@ -245,7 +248,7 @@ func TestProducerWaitingForQuota(t *testing.T) {
 				defer cancel()
 				go cl.Produce(ctx, record(topic, 'k'), promise)
 				go func() { errs <- cl.ProduceSync(ctx, records(topic, "kk")...).FirstErr() }()
-				time.Sleep(300 * time.Millisecond)
+				eventually(t, "both to begin", func() bool { return hook.began.Load() == 5 })
 				brief, stop := context.WithTimeout(t.Context(), 100*time.Millisecond)
 				defer stop()
 				equal(t, "Flush while they wait", cl.Flush(brief), context.DeadlineExceeded)

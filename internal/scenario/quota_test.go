@@ -102,7 +102,21 @@ func TestProduceRate(t *testing.T) {
 			timed(t, func(t *testing.T, c *cluster) {
 				topic := c.topic(3)
 				cl := c.client(producing(topic, must(quota.New(q.cfg))), kgo.RecordPartitioner(kgo.RoundRobinPartitioner()))
-				near(t, rate(t, produce(t, cl, topic, 100)), q.want)
+				// Counted as they are let in, since a broker can be slow to answer just
+				// as the window opens or closes. Every one must be written in the end.
+				var admitted, written atomic.Int64
+				stop := background(t, func(context.Context) {
+					cl.Produce(t.Context(), &kgo.Record{Topic: topic, Value: make([]byte, 100)}, func(_ *kgo.Record, err error) {
+						if err == nil {
+							written.Add(1)
+						}
+					})
+					admitted.Add(1)
+				})
+				near(t, rate(t, &admitted), q.want)
+				stop()
+				check(t, cl.Flush(t.Context()))
+				equal(t, "records written", written.Load(), admitted.Load())
 			})
 		})
 	}
@@ -166,7 +180,11 @@ func TestOnlyDeliveredRecordsAreCharged(t *testing.T) {
 		cl := c.client(cfg, kgo.ConsumeTopics(throttled, free), kgo.FetchMaxWait(100*time.Millisecond))
 		equal(t, "records", offsetsOf(pollN(t, cl, 2)), "[3 6]")
 
-		time.AfterFunc(time.Second, func() { c.write(free, 0, "kkk") })
+		idle := time.Second
+		if onKafka {
+			idle *= 3 // in real time, the poll may begin late
+		}
+		time.AfterFunc(idle, func() { c.write(free, 0, "kkk") })
 		equal(t, "records of another topic", offsetsOf(pollN(t, cl, 3)), "[0 1 2]")
 		e := heard.all()[heard.len()-1]
 		equal(t, "last event", fmt.Sprint(e.Kind, e.Direction, " ", e.Alias, e.Topic == throttled), "waited consume slowtrue")

@@ -99,6 +99,46 @@ func TestSessionCommitsNoWaitingRecord(t *testing.T) {
 	equal(t, "records after the abort", offsetsOf(got), "[2 3 0 1]")
 }
 
+func TestSessionGovernsEveryWayToProduce(t *testing.T) {
+	c := start(t)
+	ctx, in, out, group := t.Context(), c.topic(1), c.topic(1), unique("g")
+	c.write(in, 0, "kd")
+	s := c.session(franzhook.Config{Topics: []control.Topic{{Name: in, Consume: new(sorter)}, {Name: out, Produce: new(sorter)}}},
+		member(group, in, []kgo.Opt{kgo.BlockRebalanceOnPoll()})...)
+	for _, produce := range []func(*kgo.Record){
+		func(r *kgo.Record) { s.TryProduce(ctx, r, nil) },
+		func(r *kgo.Record) { s.ProduceSync(ctx, r) },
+	} {
+		equal(t, "records, again after each abort", valuesOf(s.PollFetches(ctx).Records()), "k*")
+		check(t, s.Begin())
+		produce(record(out, 'k'))
+		produce(record(out, 'r'))
+		if committed, err := s.End(ctx, kgo.TryCommit); committed || !errors.Is(err, franzhook.ErrTransactionAborted) {
+			t.Errorf("End gave %v, %v", committed, err)
+		}
+		s.AllowRebalance()
+	}
+	equal(t, "commit", c.committed(group, in, 0), -1)
+	equal(t, "output", valuesOf(c.contents(out)), "")
+}
+
+// kgo would commit the whole fetch, and nothing of it has been judged.
+func TestSessionCommitsOutputWhileAllInputWaits(t *testing.T) {
+	c := start(t)
+	ctx, in, out, group := t.Context(), c.topic(1), c.topic(1), unique("g")
+	c.write(in, 0, "wk")
+	down := downSorter()
+	s := c.session(franzhook.Config{Topics: []control.Topic{{Name: in, Consume: down}, {Name: out, Produce: new(sorter)}}}, member(group, in)...)
+	equal(t, "the partition waits", errors.Is(s.PollFetches(ctx).Err(), control.ErrUnavailable), true)
+	check(t, s.Begin())
+	s.Produce(ctx, record(out, 'k'), nil)
+	equal(t, "committed", must(s.End(ctx, kgo.TryCommit)), true)
+	equal(t, "output", valuesOf(c.contents(out)), "k*")
+	equal(t, "commit", c.committed(group, in, 0), -1)
+	down.down.Store(false)
+	equal(t, "records", offsetsOf(pollN(t, s, 2)), "[0 1]")
+}
+
 func TestConsumeTransformProduceIsExactlyOnce(t *testing.T) {
 	t.Parallel()
 	for protocol, opts := range protocols {
