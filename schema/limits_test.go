@@ -76,6 +76,15 @@ func TestRecursiveBranchesGetAVerdict(t *testing.T) {
 	}
 }
 
+func TestTooManyValues(t *testing.T) {
+	for text, count := range map[string]int{`{}`: 1 << 23, `{` + modern + `"unevaluatedItems":false}`: 1 << 21} {
+		value := []byte("[" + strings.Repeat("0,", count-1) + "0]")
+		if got := check(t, conformer(t, schema.Payload{Schema: parsed(t, text)}), value); !errors.Is(got, control.ErrOverLimit) {
+			t.Errorf("%s: got %v", text, got)
+		}
+	}
+}
+
 func TestLimitsAreSettings(t *testing.T) {
 	s := parsed(t, `{"items":{"minimum":0,"pattern":"a"}}`)
 	for limits, value := range map[schema.Limits]string{

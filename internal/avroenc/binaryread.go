@@ -12,11 +12,10 @@ import (
 var (
 	outOfRange = &view.Fault{Cause: control.ErrUnreadable, Detail: "a number, length, index or boolean is out of range for its Avro type"}
 	badBlock   = &view.Fault{Cause: control.ErrUnreadable, Detail: "a block's byte size is not that of its contents"}
-	tooMany    = &view.Fault{Cause: control.ErrOverLimit, Detail: "the value claims more entries than its size allows"}
 )
 
 // Nulls and empty records take no bytes, so size alone does not bound a value's
-// nodes. These do, with half the size limit as the ceiling, as it is for JSON.
+// nodes. These do.
 const (
 	freeNodes    = 1 << 16
 	nodesPerByte = 8
@@ -33,7 +32,7 @@ type binaryReader struct {
 
 // Read walks the value as the schema says.
 func (e binaryEncoding) Read(d *view.Doc) *view.Fault {
-	most := freeNodes + int(min(nodesPerByte*int64(len(d.Data)), int64(d.Limits.Bytes/2)))
+	most := int(min(freeNodes+nodesPerByte*int64(len(d.Data)), int64(d.Limits.Nodes())))
 	r := binaryReader{data: d.Data, nodes: d.Nodes[:min(cap(d.Nodes), most)], most: most}
 	end := r.values(e.root, 1, d.Body, d.Limits.Depth)
 	d.Nodes, d.Slots, d.Aliased, d.NoDoubt = r.nodes[:r.count], e.slots, e.aliased, !r.doubt
@@ -181,11 +180,10 @@ func (r *binaryReader) values(places []Place, times, i, room int) int {
 
 func (r *binaryReader) grow() bool {
 	if len(r.nodes) >= r.most {
-		r.fault = tooMany
+		r.fault = view.TooMany
 		return false
 	}
-	r.nodes = view.Grow(r.nodes)
-	r.nodes = r.nodes[:min(len(r.nodes), r.most)]
+	r.nodes = view.Grow(r.nodes, r.most)
 	return true
 }
 
@@ -270,7 +268,7 @@ func (r *binaryReader) blocks(t *Type, n uint32, i, room int) int {
 			r.nodes[0].Flags |= view.Sized
 		}
 		if uint64(count) > uint64(r.most)-uint64(r.count) {
-			return r.fail(tooMany)
+			return r.fail(view.TooMany)
 		}
 		start := i
 		if t.Kind == Array {

@@ -20,7 +20,7 @@ func (Encoding) Read(d *view.Doc) *view.Fault {
 	const none = ^uint32(0)
 	var (
 		data  = d.Data
-		nodes = d.Nodes[:cap(d.Nodes)]
+		nodes = d.Nodes[:min(cap(d.Nodes), d.Limits.Nodes())]
 		i     = d.Body
 		count uint32
 		open  = none // the innermost open container; while open, its Next is the one around it
@@ -38,7 +38,10 @@ func (Encoding) Read(d *view.Doc) *view.Fault {
 
 entry:
 	if int(count) >= len(nodes) {
-		nodes = view.Grow(nodes)
+		if len(nodes) == d.Limits.Nodes() {
+			return view.TooMany
+		}
+		nodes = view.Grow(nodes, d.Limits.Nodes())
 		d.Nodes = nodes
 	}
 	node = &nodes[count]

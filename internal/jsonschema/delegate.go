@@ -13,8 +13,18 @@ import (
 
 var undecidable = &view.Fault{Cause: control.ErrNonconforming, Detail: "the validator cannot decide on the value"}
 
+const (
+	// maxDelegatedBytes is the most of a value's size that earns it work here,
+	// since v5 keeps some 500 bytes for every failure until it has finished.
+	maxDelegatedBytes = 1 << 20
+	// treeSteps is what building one node of v5's input costs.
+	treeSteps = 8
+)
+
 // delegate lets v5 decide, unless that could cost more than the value allows.
 func (v *validator) delegate(s *Schema) (fault *view.Fault) {
+	v.steps = min(v.steps, int64(v.d.Limits.Work)*maxDelegatedBytes)
+	v.spend(treeSteps * len(v.d.Nodes))
 	e := estimate{validator: v}
 	if e.visit(s.root, 0, 0); v.fault != nil {
 		return v.fault

@@ -82,6 +82,10 @@ type Limits struct {
 	Bytes, Depth, Digits, Work int
 }
 
+// Nodes is the most that a Doc may have. A node takes 28 bytes and may stand for
+// two, so the size limit alone would let one value take gigabytes.
+func (l Limits) Nodes() int { return max(1<<23, l.Bytes/8) }
+
 // Fault says why a value cannot be used. It holds no record data.
 type Fault struct {
 	Cause  control.Cause
@@ -91,6 +95,7 @@ type Fault struct {
 // Faults that all encodings share.
 var (
 	TooLarge  = &Fault{control.ErrOverLimit, "the value is larger than the size limit"}
+	TooMany   = &Fault{control.ErrOverLimit, "the value holds, or claims to hold, more values than the limit"}
 	TooDeep   = &Fault{control.ErrOverLimit, "the value is nested deeper than the depth limit"}
 	TooLong   = &Fault{control.ErrOverLimit, "a number has more digits or a larger exponent than the digits limit"}
 	TooCostly = &Fault{control.ErrOverLimit, "the value needs more work than its size allows"}
@@ -160,10 +165,10 @@ func (d *Doc) Close() error {
 	return nil
 }
 
-// Grow returns nodes with twice the room, all of it in range. Readers index
-// into the result, and cut it to length when they finish.
-func Grow(nodes []Node) []Node {
-	grown := make([]Node, max(128, 2*len(nodes)))
+// Grow returns nodes with twice the room, or most, all of it in range. Readers
+// index into the result, and cut it to length when they finish.
+func Grow(nodes []Node, most int) []Node {
+	grown := make([]Node, min(max(128, 2*len(nodes)), most))
 	copy(grown, nodes)
 	return grown
 }
