@@ -40,6 +40,7 @@ func TestNewClientRefuses(t *testing.T) {
 		"alias twice":        {topics(in, control.Topic{Name: "other", Alias: "in"}), nil, `two topics have the alias "in"`},
 		"alias is a name":    {topics(in, control.Topic{Name: "other", Alias: "orders"}), nil, "another topic's name"},
 		"two open views":     {topics(out, control.Topic{Name: "orders", Consume: open}), nil, `"out" and "orders" both open consume`},
+		"the way out of two": {topics(out, control.Topic{Name: "orders", Consume: open}), nil, "Policy.Topic"},
 		"audit":              {Config{Topics: audit, Observer: deaf{}}, nil, "Config.AllowAudit"},
 		"audit, unobserved":  {Config{Topics: audit, AllowAudit: true}, nil, "Config.Observer"},
 		"closed topic":       {Config{Topics: []control.Topic{in}, AllowOtherTopics: true}, []kgo.Opt{kgo.ConsumeTopics("orders")}, "closed to consume"},

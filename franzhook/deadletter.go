@@ -87,7 +87,7 @@ func (d DeadLetter) Write(ctx context.Context, rec *kgo.Record, reason error) er
 			}
 		}
 		if err != nil {
-			return fmt.Errorf("writing a dead letter to %q: %w", d.Topic, err)
+			return fmt.Errorf("writing a dead letter to %q (does the topic exist, and may this client write to it?): %w", d.Topic, err)
 		}
 		return nil
 	}

@@ -12,7 +12,7 @@ var (
 	// [Config.Topics] does not name.
 	ErrRefused = errors.New("topic refused")
 	// ErrBatchRejected is a sound record that ProduceSync did not write, because
-	// another one in the same call was stopped.
+	// another one in the same call was stopped. The error wraps that one's reason too.
 	ErrBatchRejected = errors.New("franzhook: batch rejected")
 	// ErrOverQuota is a record for which TryProduce would have had to wait.
 	ErrOverQuota = errors.New("franzhook: over quota")
@@ -31,7 +31,8 @@ type RecordError struct {
 	Partition int32
 	Offset    int64
 	// Verdict is Drop or Reject for a produced record that a control stopped.
-	// It is zero if there was no verdict, and the record may yet pass.
+	// It is zero if there was no verdict, and the record may yet pass, unless
+	// Err wraps [ErrRefused]: trying that again helps only after a change of topics.
 	Verdict control.Verdict
 	// Err is the control's reason or error, the error from [Config.OnReject], or
 	// one that wraps [ErrRefused].

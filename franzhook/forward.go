@@ -28,11 +28,6 @@ func (c *Client) OptValues(opt any) []any {
 	return c.inner.OptValues(opt)
 }
 
-// AddConsumePartitions is [kgo.Client.AddConsumePartitions].
-func (c *Client) AddConsumePartitions(partitions map[string]map[int32]kgo.Offset) {
-	c.inner.AddConsumePartitions(partitions)
-}
-
 // BufferedProduceBytes is [kgo.Client.BufferedProduceBytes].
 func (c *Client) BufferedProduceBytes() int64 { return c.inner.BufferedProduceBytes() }
 
@@ -85,7 +80,7 @@ func (c *Client) ProducerID(ctx context.Context) (int64, int16, error) {
 
 // PurgeTopicsFromProducing is [kgo.Client.PurgeTopicsFromProducing].
 func (c *Client) PurgeTopicsFromProducing(topics ...string) {
-	c.inner.PurgeTopicsFromProducing(topics...)
+	c.inner.PurgeTopicsFromProducing(c.rules.Load().kafkaNames(topics)...)
 }
 
 // RequestCachedMetadata is [kgo.Client.RequestCachedMetadata].

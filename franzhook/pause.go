@@ -119,6 +119,8 @@ func (c *consumer) otherPauses() places {
 func (c *consumer) pause(topics []string, partitions map[string][]int32) ([]string, map[string][]int32) {
 	c.pausing.Lock()
 	defer c.pausing.Unlock()
+	rules := c.c.rules.Load()
+	topics, partitions = rules.kafkaNames(topics), rules.byKafkaName(partitions)
 	for at := range placesOf(topics, partitions) {
 		delete(c.paused, at)
 	}
@@ -129,7 +131,8 @@ func (c *consumer) pause(topics []string, partitions map[string][]int32) ([]stri
 func (c *consumer) resume(topics []string, partitions map[string][]int32) {
 	c.pausing.Lock()
 	defer c.pausing.Unlock()
-	topics, partitions = placesOf(topics, partitions).without(c.paused)
+	rules := c.c.rules.Load()
+	topics, partitions = placesOf(rules.kafkaNames(topics), rules.byKafkaName(partitions)).without(c.paused)
 	c.c.inner.ResumeFetchTopics(topics...)
 	c.c.inner.ResumeFetchPartitions(partitions)
 	c.wake()

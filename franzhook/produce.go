@@ -160,10 +160,11 @@ func (p *producer) admitBatch(ctx context.Context, batch []outgoing, rs []*kgo.R
 		if delays[i] = p.govern(ctx, o, &o.rec, rules); o.err == nil {
 			continue
 		}
-		undecided = o.err.(*RecordError).Verdict == 0 //nolint:errorlint // govern makes it, unwrapped
+		culprit := o.err.(*RecordError) //nolint:errorlint // govern makes it, unwrapped
+		undecided = culprit.Verdict == 0
 		if stopped == nil {
-			// Only quoted: it is not this record that errors.As should find at fault.
-			stopped = fmt.Errorf("%w: at index %d: %s", ErrBatchRejected, i, o.err.Error())
+			// Only the reason: it is not these records that errors.As should find at fault.
+			stopped = fmt.Errorf("%w: the record at index %d, for %q: %w", ErrBatchRejected, i, culprit.Topic, culprit.Err)
 		}
 	}
 	var waited []*view

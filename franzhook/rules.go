@@ -35,6 +35,7 @@ type view struct {
 	control  control.Control // all but the meters; nil if there are none
 	meters   []control.Meter
 	audits   bool
+	mayAudit bool // checked on each record too: a user's control can hide an audit
 	pace     *pace
 	observer control.Observer
 }
@@ -77,15 +78,16 @@ func compile(cfg Config, topics []control.Topic, old *rules) (*rules, error) {
 			}
 			w := way{t.Name, direction}
 			if other, taken := openedBy[w]; taken {
-				fault("%q and %q both open %s on topic %q; give this client only one of them", other, alias, direction, t.Name)
+				fault("%q and %q both open %s on topic %q; give this client only one of them (Policy.Topic picks one by its alias)", other, alias, direction, t.Name)
 			}
-			if control.Audits(c) && (!cfg.AllowAudit || cfg.Observer == nil) {
+			mayAudit := cfg.AllowAudit && cfg.Observer != nil
+			if control.Audits(c) && !mayAudit {
 				fault("%s on %q is in audit mode, which protects nothing; to allow that, set Config.AllowAudit and Config.Observer", direction, alias)
 			}
 			if r.paces[w] == nil {
 				r.paces[w] = newPace(t.Name)
 			}
-			v := &view{way: w, pace: r.paces[w], audits: control.Audits(c)}
+			v := &view{way: w, pace: r.paces[w], audits: control.Audits(c), mayAudit: mayAudit}
 			v.control, v.meters = control.Split(c)
 			if cfg.Observer != nil {
 				v.observer = &aliasObserver{cfg.Observer, alias}
@@ -139,6 +141,25 @@ func (r *rules) byAlias(alias string, direction control.Direction) (v *view, top
 	return r.views[way{t.Name, direction}], t.Name, nil
 }
 
+// kafkaNames returns topics with each alias replaced by its Kafka topic's name.
+func (r *rules) kafkaNames(topics []string) []string {
+	names := make([]string, len(topics))
+	for i, topic := range topics {
+		names[i] = cmp.Or(r.aliases[topic].Name, topic)
+	}
+	return names
+}
+
+// byKafkaName is kafkaNames for the keys of a map of partitions.
+func (r *rules) byKafkaName(partitions map[string][]int32) map[string][]int32 {
+	named := make(map[string][]int32, len(partitions))
+	for topic, ids := range partitions {
+		name := cmp.Or(r.aliases[topic].Name, topic)
+		named[name] = append(named[name], ids...)
+	}
+	return named
+}
+
 func closed(topic string, direction control.Direction) error {
 	return fmt.Errorf("%w: %q is closed to %s", ErrRefused, topic, direction)
 }
@@ -189,7 +210,7 @@ func (v *view) apply(ctx context.Context, s *scratch, r *kgo.Record, at control.
 		headers = slices.Clip(s.headers)
 	}
 	s.rec = control.Record{
-		Context: ctx, Observer: v.observer, Direction: v.direction,
+		Context: ctx, Observer: v.observer, Direction: v.direction, RefuseAudit: !v.mayAudit,
 		Topic: v.topic, Partition: at.Partition, Offset: offset, Broker: at.Broker, Timestamp: r.Timestamp,
 		Key: r.Key, Value: r.Value, Headers: headers,
 	}

@@ -1,6 +1,7 @@
 package franzhook
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -37,20 +38,46 @@ func (c *Client) SetOffsets(setOffsets map[string]map[int32]kgo.EpochOffset) {
 // AddConsumeTopics is [kgo.Client.AddConsumeTopics], and takes aliases too. A
 // topic that is refused is not added, and is a fetch error in the next poll.
 func (c *Client) AddConsumeTopics(topics ...string) {
-	rules, con := c.rules.Load(), &c.consumer
+	rules := c.rules.Load()
 	var open []string
-	con.mu.Lock()
 	for _, alias := range topics {
-		if _, topic, err := rules.byAlias(alias, control.Consume); err == nil {
+		if topic, ok := c.consumer.open(rules, alias); ok {
 			open = append(open, topic)
-		} else {
-			err = &RecordError{Direction: control.Consume, Topic: alias, Partition: -1, Offset: -1, Err: err}
-			con.refusals = append(con.refusals, errorFetch(alias, [16]byte{}, kgo.FetchPartition{Partition: -1, Err: err}))
-			con.wake()
 		}
 	}
-	con.mu.Unlock()
 	c.inner.AddConsumeTopics(open...)
+}
+
+// AddConsumePartitions is [kgo.Client.AddConsumePartitions]. It treats aliases
+// and refused topics as [Client.AddConsumeTopics] does.
+func (c *Client) AddConsumePartitions(partitions map[string]map[int32]kgo.Offset) {
+	rules := c.rules.Load()
+	named := make(map[string]map[int32]kgo.Offset, len(partitions))
+	for alias, starts := range partitions {
+		topic, ok := c.consumer.open(rules, alias)
+		if !ok {
+			continue
+		}
+		if named[topic] == nil {
+			named[topic] = make(map[int32]kgo.Offset, len(starts))
+		}
+		maps.Copy(named[topic], starts)
+	}
+	c.inner.AddConsumePartitions(named)
+}
+
+// open returns the Kafka topic to consume, or leaves its refusal for the next poll.
+func (c *consumer) open(rules *rules, alias string) (topic string, ok bool) {
+	_, topic, err := rules.byAlias(alias, control.Consume)
+	if err == nil {
+		return topic, true
+	}
+	err = &RecordError{Direction: control.Consume, Topic: alias, Partition: -1, Offset: -1, Err: err}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.refusals = append(c.refusals, errorFetch(alias, [16]byte{}, kgo.FetchPartition{Partition: -1, Err: err}))
+	c.wake()
+	return "", false
 }
 
 // RemoveConsumePartitions is [kgo.Client.RemoveConsumePartitions].
@@ -58,6 +85,7 @@ func (c *Client) RemoveConsumePartitions(partitions map[string][]int32) {
 	if c.consumer.mode != noGroup || value[bool](c.given, kgo.ConsumeRegex) {
 		return // as kgo does
 	}
+	partitions = c.rules.Load().byKafkaName(partitions)
 	gone := placesOf(nil, partitions)
 	c.consumer.pauseFor(func() {
 		c.consumer.forgetIf(func(p *partition) bool { return gone[p.place] })
@@ -76,6 +104,7 @@ func (c *Client) PurgeTopicsFromClient(topics ...string) {
 }
 
 func (c *consumer) purge(topics []string, purge func(...string)) {
+	topics = c.c.rules.Load().kafkaNames(topics)
 	purged := func(p *partition) bool { return slices.Contains(topics, p.topic) }
 	c.mu.Lock()
 	c.halt()

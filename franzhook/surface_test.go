@@ -25,10 +25,10 @@ var (
 		MarkCommitRecords MarkCommitOffsets MarkedOffsets CommitMarkedOffsets UncommittedOffsets
 		CommitUncommittedOffsets CommitRecords CommitOffsets CommitOffsetsSync SetOffsets
 		PauseFetchTopics PauseFetchPartitions ResumeFetchTopics ResumeFetchPartitions
-		AddConsumeTopics RemoveConsumePartitions PurgeTopicsFromConsuming PurgeTopicsFromClient
+		AddConsumeTopics AddConsumePartitions RemoveConsumePartitions PurgeTopicsFromConsuming PurgeTopicsFromClient
 		Close CloseAllowingRebalance`)
 	harmless = strings.Fields(`
-		AddConsumePartitions BufferedProduceBytes BufferedProduceRecords CommittedOffsets Context
+		BufferedProduceBytes BufferedProduceRecords CommittedOffsets Context
 		EnsureProduceConnectionIsOpen ForceMetadataRefresh ForceRebalance GetConsumeTopics GroupMetadata
 		LeaveGroup LeaveGroupContext OptValue OptValues PartitionLeader Ping ProducerID
 		PurgeTopicsFromProducing RequestCachedMetadata UpdateFetchMaxBytes UpdateSeedBrokers`)

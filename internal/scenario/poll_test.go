@@ -63,6 +63,28 @@ func TestAddedTopicsAreGoverned(t *testing.T) {
 	equal(t, "values", valuesOf(pollN(t, cl, 1)), "k*")
 }
 
+func TestAliasesNameWhatIsConsumed(t *testing.T) {
+	c := start(t)
+	topic := c.topic(1)
+	c.write(topic, 0, "kw")
+	cl := c.client(franzhook.Config{Topics: []control.Topic{{Name: topic, Alias: "view", Consume: downSorter()}}})
+	zero := map[string][]int32{"view": {0}}
+	equal(t, "paused partitions", len(cl.PauseFetchPartitions(zero)[topic]), 1)
+	equal(t, "paused topics", strings.Join(cl.PauseFetchTopics("view"), " "), topic)
+	cl.ResumeFetchTopics("view")
+	cl.ResumeFetchPartitions(zero)
+	for _, drop := range []func(){
+		func() { cl.RemoveConsumePartitions(zero) },
+		func() { cl.PurgeTopicsFromConsuming("view") },
+		func() { cl.PurgeTopicsFromClient("view") },
+	} {
+		cl.AddConsumePartitions(map[string]map[int32]kgo.Offset{"view": {0: kgo.NewOffset().AtStart()}})
+		equal(t, "values", valuesOf(pollFor(cl, patience).Records()), "k*")
+		drop()
+		equal(t, "buffered records", cl.BufferedFetchRecords(), 0)
+	}
+}
+
 func TestSeveralPollers(t *testing.T) {
 	c := start(t)
 	topic, group := c.topic(3), unique("g")

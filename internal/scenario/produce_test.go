@@ -59,6 +59,7 @@ func TestProduceSyncIsAllOrNothing(t *testing.T) {
 			}
 		}
 	}
+	equal(t, "the first error has the cause", errors.Is(cl.ProduceSync(t.Context(), records(topic, "kr")...).FirstErr(), control.ErrNonconforming), true)
 	equal(t, "with a refused topic", outcomes(cl.ProduceSync(t.Context(), record(topic, 'k'), record("other", 'k'))), "batch refused")
 	equal(t, "quota left", meter.Left(control.Route{}).Messages, 100)
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -105,6 +106,7 @@ func TestDeadLetterOutlastsAShortPollButNotAnOutage(t *testing.T) {
 		if stalled, ok := errors.AsType[*franzhook.RecordError](fetches.Err()); !ok || stalled.Offset != 0 || !fetches.Empty() {
 			t.Errorf("got %d records and %v, want a wait at the rejected one", fetches.NumRecords(), fetches.Err())
 		}
+		equal(t, "the error has a hint", strings.Contains(fetches.Err().Error(), "does the topic exist"), true)
 		equal(t, "letters", len(c.contents(dead)), 1)
 	})
 }

@@ -108,6 +108,20 @@ func TestSwapDoesNotRefillAQuota(t *testing.T) {
 	})
 }
 
+func TestAuditInsideAUsersControlNeedsPermissionToo(t *testing.T) {
+	c := start(t)
+	topic := c.topic(1)
+	c.write(topic, 0, "r")
+	hidden := control.Func(control.Audit(new(sorter)).Apply)
+	cfg := franzhook.Config{Topics: []control.Topic{{Name: topic, Produce: hidden, Consume: hidden}}}
+	cl := c.client(cfg, kgo.ConsumeTopics(topic))
+	for _, err := range []error{pollFor(cl, patience).Err(), cl.ProduceSync(t.Context(), record(topic, 'r')).FirstErr()} {
+		equal(t, "refused", errors.Is(err, control.ErrBrokenControl), true)
+	}
+	cfg.AllowAudit, cfg.Observer = true, new(events)
+	check(t, c.client(cfg).ProduceSync(t.Context(), record(topic, 'r')).FirstErr())
+}
+
 func TestAuditReportsAndChangesNothing(t *testing.T) {
 	c := start(t)
 	topic := c.topic(1)
