@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/sha512"
 	"fmt"
 	"runtime"
 	"slices"
@@ -83,26 +84,42 @@ func (m method) printPeers() []comparison {
 	return rows
 }
 
-// printCores runs one control from one goroutine and from two.
+// printCores runs one control from one goroutine and from two. Beside it, work
+// that shares nothing shows what the machine's second core is worth just then.
 func (m method) printCores() {
+	json, avro := sluiceJSON(), sluiceAvro()
+	alone := contender{name: "For comparison: copy and checksum, sharing nothing", records: json.records, run: func(value []byte) ([]byte, error) {
+		sum := sha512.Sum512(value)
+		return slices.Concat(value, sum[:]), nil
+	}}
+	rows := []contender{json, avro, alone}
+	var funcs []func()
+	for _, c := range rows {
+		funcs = append(funcs, c.from(1), c.from(2))
+	}
+	m.rounds *= 3
+	times := m.medians(funcs...)
 	fmt.Println("\n| Job | Two cores over one |\n|---|--:|")
-	for _, c := range []contender{sluiceJSON(), sluiceAvro()} {
-		on := func(goroutines int) func() {
-			return func() {
-				var wg sync.WaitGroup
-				for range goroutines {
-					wg.Go(func() {
-						own := c
-						own.run = applier(c.control)
-						for range 50 {
-							own.all()
-						}
-					})
+	for i, c := range rows {
+		fmt.Printf("| %s | %.2f |\n", c.name, 2*times[2*i]/times[2*i+1])
+	}
+}
+
+// from returns a function that has each of some goroutines do the same work.
+func (c contender) from(goroutines int) func() {
+	return func() {
+		var wg sync.WaitGroup
+		for range goroutines {
+			wg.Go(func() {
+				own := c
+				if c.control != nil {
+					own.run = applier(c.control)
 				}
-				wg.Wait()
-			}
+				for range 100 {
+					own.all()
+				}
+			})
 		}
-		times := m.medians(on(1), on(2))
-		fmt.Printf("| %s | %.2f |\n", c.name, 2*times[0]/times[1])
+		wg.Wait()
 	}
 }

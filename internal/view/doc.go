@@ -148,7 +148,23 @@ type Doc struct {
 	table     []uint64
 }
 
-var pool = sync.Pool{New: func() any { return new(Doc) }}
+// pool makes each Doc in one block with its first scratch. Small slices of their
+// own would share cache lines with the rules, which other cores are reading.
+var pool = sync.Pool{New: func() any {
+	b := new(struct {
+		_ [128]byte
+		Doc
+		matches, misfits, stack [32]uint32
+		edits                   [16]Edit
+		splices                 [16]Splice
+		text, name, rewritten   [256]byte
+		buf                     [1024]byte
+		_                       [128]byte
+	})
+	b.Matches, b.Misfits, b.Stack, b.Edits, b.Splices = b.matches[:0], b.misfits[:0], b.stack[:0], b.edits[:0], b.splices[:0]
+	b.TextBuf, b.NameBuf, b.Doc.rewritten, b.Buf = b.text[:0], b.name[:0], b.rewritten[:0], b.buf[:0]
+	return &b.Doc
+}}
 
 // NewDoc returns an empty Doc.
 func NewDoc() *Doc { return pool.Get().(*Doc) }
