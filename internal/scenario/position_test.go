@@ -123,13 +123,18 @@ func TestTopicThatIsDroppedAndAddedAgainSkipsNothing(t *testing.T) {
 	from := func(topic string) map[string]map[int32]kgo.Offset {
 		return map[string]map[int32]kgo.Offset{topic: {0: kgo.NewOffset().AtStart()}}
 	}
-	purge := func(cl *franzhook.Client, topic string) {
+	purge := func(t *testing.T, cl *franzhook.Client, topic string) {
 		cl.PurgeTopicsFromConsuming(topic)
+		// Plain franz-go 1.22.4 has a data race if a group's topic is added again
+		// before its partitions have been revoked.
+		eventually(t, "the revocation", func() bool {
+			return cl.Unguarded().UncommittedOffsets()[topic] == nil && cl.CommittedOffsets()[topic] == nil
+		})
 		cl.AddConsumeTopics(topic)
 	}
 	for name, tt := range map[string]struct {
 		opts  func(topic string) []kgo.Opt
-		again func(*franzhook.Client, string)
+		again func(*testing.T, *franzhook.Client, string)
 	}{
 		"direct":  {func(topic string) []kgo.Opt { return []kgo.Opt{kgo.ConsumeTopics(topic)} }, purge},
 		"classic": {func(topic string) []kgo.Opt { return member(unique("g"), topic, byHand) }, purge},
@@ -137,7 +142,7 @@ func TestTopicThatIsDroppedAndAddedAgainSkipsNothing(t *testing.T) {
 		"marks":   {func(topic string) []kgo.Opt { return member(unique("g"), topic, marks) }, purge},
 		"partitions": {
 			func(topic string) []kgo.Opt { return []kgo.Opt{kgo.ConsumePartitions(from(topic))} },
-			func(cl *franzhook.Client, topic string) {
+			func(_ *testing.T, cl *franzhook.Client, topic string) {
 				cl.RemoveConsumePartitions(map[string][]int32{topic: {0}})
 				cl.AddConsumePartitions(from(topic))
 			},
@@ -150,7 +155,7 @@ func TestTopicThatIsDroppedAndAddedAgainSkipsNothing(t *testing.T) {
 			cl := c.client(consuming(topic, s), tt.opts(topic)...)
 			equal(t, "records", pollFor(cl, patience).NumRecords(), 1)
 			s.down.Store(false)
-			tt.again(cl, topic)
+			tt.again(t, cl, topic)
 			equal(t, "records, with nothing committed", offsetsOf(pollN(t, cl, 3)), "[0 2 3]")
 		})
 	}
