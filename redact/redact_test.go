@@ -229,6 +229,19 @@ func TestNoTagIsOverlooked(t *testing.T) {
 	}
 }
 
+// Validation never looks at such a subschema, but its tags must not be lost in silence.
+func TestATaggedSubschemaThatCannotBeCompiledFailsTheLoad(t *testing.T) {
+	const tag = `,"confluent:tags":["PII"]`
+	text := `{"$ref":"#/definitions/b","definitions":{"b":{"properties":{"a":{"type":"string"` + tag + `}}}},
+		"properties":{"s":{"$ref":"#/definitions/absent"` + tag + `}}}`
+	if _, err := schema.Parse(text); !errors.Is(err, schema.ErrInvalid) || !strings.Contains(err.Error(), "#/properties/s") {
+		t.Errorf("got %v", err)
+	}
+	if _, err := schema.Parse(strings.ReplaceAll(text, tag, "")); err != nil {
+		t.Errorf("with no tags: %v", err)
+	}
+}
+
 func TestFilesThatShareAnIDKeepTheirTags(t *testing.T) {
 	dir := t.TempDir()
 	tagging := func(name string) string {

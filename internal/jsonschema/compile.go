@@ -80,6 +80,7 @@ type loader struct {
 	// anchors are the URLs of the schemas with a dynamic or recursive anchor.
 	anchors      []string
 	vocabularies bool
+	tagged       bool // some document has confluent:tags
 	ids          map[string]bool
 	// badPattern is the first fault in a pattern, of which v5 gives no details.
 	badPattern error
@@ -153,6 +154,7 @@ func (l *loader) survey(tree any, address string) (err error) {
 				l.badPattern = err
 			}
 		}
+		l.tagged = l.tagged || tree["confluent:tags"] != nil
 		l.vocabularies = l.vocabularies || tree["$vocabulary"] != nil
 		for key, value := range tree {
 			err = errors.Join(err, l.survey(value, address+"/"+url.PathEscape(escaper.Replace(key))))

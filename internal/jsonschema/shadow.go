@@ -1,6 +1,8 @@
 package jsonschema
 
 import (
+	"errors"
+	"fmt"
 	"maps"
 	"net/url"
 	"regexp"
@@ -40,13 +42,17 @@ func (t *translator) shadow(n *node, address, pointer string) *node {
 			if named || isList {
 				location += "/" + url.PathEscape(escaper.Replace(key))
 			}
-			// What does not compile is no schema, and has no tags.
-			if compiled, err := t.compiler.Compile(location); err == nil {
-				if s == nil {
-					s = t.add(n.location)
+			compiled, err := t.compiler.Compile(location)
+			if err != nil {
+				if t.tagged { // it may hold one, or refer to one
+					t.err = errors.Join(t.err, fmt.Errorf("%s may have tags, but cannot be compiled: %w", short(location), t.explain(err)))
 				}
-				add(key, t.node(compiled))
+				continue
 			}
+			if s == nil {
+				s = t.add(n.location)
+			}
+			add(key, t.node(compiled))
 		}
 	}
 
