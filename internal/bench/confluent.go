@@ -28,14 +28,14 @@ func confluent(schemaType, text string, records [][]byte, open func(schemaregist
 		records[i] = append(binary.BigEndian.AppendUint32([]byte{0}, uint32(id)), record...)
 	}
 	d := open(client)
-	var last Order
+	var last workload.Order
 	return contender{
 		name: "Confluent's CEL_FIELD rule", records: records, noHash: true,
 		run: func(value []byte) ([]byte, error) {
-			last = Order{}
+			last = workload.Order{}
 			return nil, d.DeserializeInto("orders", value, &last)
 		},
-		decode: func(_ []byte, into *Order) error {
+		decode: func(_ []byte, into *workload.Order) error {
 			*into = last
 			return nil
 		},

@@ -55,7 +55,9 @@ func sjsonOnly() contender {
 
 var orderSchema = avro.MustParse(workload.AvroSchema())
 
-func decodeAvro(output []byte, into *Order) error { return avro.Unmarshal(orderSchema, output, into) }
+func decodeAvro(output []byte, into *workload.Order) error {
+	return avro.Unmarshal(orderSchema, output, into)
+}
 
 func hambaMap() contender {
 	run := func(value []byte) ([]byte, error) {
@@ -75,11 +77,11 @@ func hambaMap() contender {
 
 func hambaStructs() contender {
 	run := func(value []byte) ([]byte, error) {
-		var order Order
+		var order workload.Order
 		if avro.Unmarshal(orderSchema, value, &order) != nil || !wantedRegion(order.Region) {
 			return nil, errWithheld
 		}
-		order.redact(true)
+		redactOrder(&order, true)
 		return avro.Marshal(orderSchema, &order)
 	}
 	return contender{name: "hamba, typed structs", records: workload.AvroBinary(), run: run, decode: decodeAvro}

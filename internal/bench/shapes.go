@@ -21,10 +21,10 @@ type shape struct {
 }
 
 // grown is the shape of an order to which grow adds that many units.
-func grown(name, alias string, encode func(*Order) []byte, grow func(o *Order, units int)) shape {
+func grown(name, alias string, encode func(*workload.Order) []byte, grow func(o *workload.Order, units int)) shape {
 	return shape{name, func(size int) (control.Control, []byte, []byte) {
-		with := func(units int) *Order {
-			o := new(Order)
+		with := func(units int) *workload.Order {
+			o := new(workload.Order)
 			check(json.Unmarshal(workload.JSON()[0], o))
 			o.Items, o.Labels = o.Items[:1], map[string]string{}
 			grow(o, units)
@@ -33,7 +33,7 @@ func grown(name, alias string, encode func(*Order) []byte, grow func(o *Order, u
 		base := len(encode(with(0)))
 		o := with(max(size-base, 0) * 1000 / (len(encode(with(1000))) - base))
 		input := encode(o)
-		o.redact(true)
+		redactOrder(o, true)
 		return job(alias), input, encode(o)
 	}}
 }
@@ -51,21 +51,21 @@ func secrets(c control.Control, text string) (control.Control, []byte, []byte) {
 }
 
 func shapes() []shape {
-	compact := func(o *Order) []byte { return must(json.Marshal(o)) }
-	pretty := func(o *Order) []byte { return must(json.MarshalIndent(o, "", "    ")) }
-	binary := func(o *Order) []byte { return must(avro.Marshal(orderSchema, o)) }
-	items := func(o *Order, units int) {
+	compact := func(o *workload.Order) []byte { return must(json.Marshal(o)) }
+	pretty := func(o *workload.Order) []byte { return must(json.MarshalIndent(o, "", "    ")) }
+	binary := func(o *workload.Order) []byte { return must(avro.Marshal(orderSchema, o)) }
+	items := func(o *workload.Order, units int) {
 		for range units {
 			o.Items = append(o.Items, o.Items[0])
 		}
 	}
-	payments := func(o *Order, units int) {
+	payments := func(o *workload.Order, units int) {
 		for range units {
 			o.Payments = append(o.Payments, o.Payments[0])
 		}
 	}
-	note := func(text string) func(*Order, int) {
-		return func(o *Order, units int) { o.Note = new(strings.Repeat(text, units)) }
+	note := func(text string) func(*workload.Order, int) {
+		return func(o *workload.Order, units int) { o.Note = new(strings.Repeat(text, units)) }
 	}
 	return []shape{
 		grown("JSON, many items", "orders-json", compact, items),

@@ -33,7 +33,7 @@ func applier(c control.Control) func([]byte) ([]byte, error) {
 	}
 }
 
-func ours(name, alias string, records [][]byte, decode func([]byte, *Order) error) contender {
+func ours(name, alias string, records [][]byte, decode func([]byte, *workload.Order) error) contender {
 	c := job(alias)
 	return contender{name: name, records: records, run: applier(c), decode: decode, control: c}
 }
@@ -52,7 +52,7 @@ func sluiceAvro() contender {
 
 func sluiceAvroJSON() contender {
 	wrapped := regexp.MustCompile(`\{"string":("(?:[^"\\]|\\.)*")\}`)
-	return ours("sluice on Avro JSON", "orders-avro-json", workload.AvroJSON(), func(output []byte, into *Order) error {
+	return ours("sluice on Avro JSON", "orders-avro-json", workload.AvroJSON(), func(output []byte, into *workload.Order) error {
 		return json.Unmarshal(wrapped.ReplaceAll(output, []byte("$1")), into)
 	})
 }

@@ -149,9 +149,9 @@ func (l *loader) survey(tree any, address string) (err error) {
 			l.anchors = append(l.anchors, address)
 		}
 		if pattern, ok := tree["pattern"].(string); ok {
-			tree["pattern"] = toRE2(pattern)
-			if _, err := syntax.Parse(toRE2(pattern), syntax.Perl); l.badPattern == nil {
-				l.badPattern = err
+			pattern = toRE2(pattern)
+			if tree["pattern"] = pattern; l.badPattern == nil {
+				_, l.badPattern = syntax.Parse(pattern, syntax.Perl)
 			}
 		}
 		l.tagged = l.tagged || tree["confluent:tags"] != nil

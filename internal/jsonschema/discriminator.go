@@ -23,7 +23,6 @@ type discriminator struct {
 // findDiscriminator returns the member that tells the most branches apart, or nil.
 func findDiscriminator(branches []*node) (best *discriminator) {
 	candidates := map[string]map[*node]*enum{}
-	conjuncts := func(n *node) []*node { return reach([]*node{n}, func(n *node) []*node { return n.all }) }
 	for _, branch := range branches {
 		for _, s := range conjuncts(branch) {
 			for _, p := range s.object.properties {

@@ -45,7 +45,7 @@ func (s *Schema) link() error {
 	for _, n := range s.nodes {
 		if n.tagsWithin != nil {
 			n.discriminator = findDiscriminator(slices.Concat(n.anyOf, n.one))
-			for _, each := range reach([]*node{n}, func(n *node) []*node { return n.same }) {
+			for _, each := range describers(n) {
 				n.expects |= each.mentions()
 			}
 		}
@@ -116,6 +116,16 @@ func (s *node) mentions() (k kinds) {
 		k |= arrays
 	}
 	return k
+}
+
+// conjuncts returns the schemas, and those that always apply with them.
+func conjuncts(schemas ...*node) []*node {
+	return reach(schemas, func(n *node) []*node { return n.all })
+}
+
+// describers returns the schemas, and those that may describe the same value.
+func describers(schemas ...*node) []*node {
+	return reach(schemas, func(n *node) []*node { return n.same })
 }
 
 // reach returns start and all that next leads to from there, each once.

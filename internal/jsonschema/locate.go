@@ -35,7 +35,7 @@ func (s *Schema) AtPath(path jsonpath.Path) []view.Place {
 // AtTag finds the tag's places. The root is not a field, so its tags do not count.
 func (s *Schema) AtTag(tag string, leaves bool) []view.Place {
 	places := slices.DeleteFunc(descendants(s.rootPlace().children(wildcard)), func(p *place) bool {
-		return !slices.ContainsFunc(reach(p.schemas, func(n *node) []*node { return n.same }),
+		return !slices.ContainsFunc(describers(p.schemas...),
 			func(n *node) bool { return slices.Contains(n.tags, tag) })
 	})
 	if leaves {
@@ -91,7 +91,7 @@ func (p *place) children(step jsonpath.Step) (found []*place) {
 	seen := map[*node]bool{}
 	var visit func(outer, added []*node)
 	visit = func(outer, added []*node) {
-		added = reach(added, func(n *node) []*node { return n.all })
+		added = conjuncts(added...)
 		all := slices.Concat(outer, added)
 		for _, each := range concrete(step, added) {
 			if described := len(each.schemasIn(added)) > 0; described || each.requiredIn(added) || each.openIn(added) {

@@ -152,7 +152,7 @@ var rigidFormats = []string{"uuid", "date", "time", "date-time", "duration", "ip
 // forbids reports whether no string here can hold r.
 func (p *place) forbids(r rune) bool {
 	odd := r >= utf8.RuneSelf || !unicode.IsLetter(r) && !strings.ContainsRune("0123456789+-.:", r)
-	return slices.ContainsFunc(reach(p.schemas, func(n *node) []*node { return n.all }), func(s *node) bool {
+	return slices.ContainsFunc(conjuncts(p.schemas...), func(s *node) bool {
 		return odd && slices.Contains(rigidFormats, s.formatName) || s.pattern != nil && excludes(s.pattern, r)
 	})
 }

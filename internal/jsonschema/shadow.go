@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/sluice/sluice/internal/names"
 )
@@ -81,9 +80,11 @@ func (t *translator) shadow(n *node, address, pointer string) *node {
 	each("unevaluatedItems", a.unevaluated == nil, false, func(_ string, sub *node) { s.array.unevaluated = sub })
 	inPlace := func(_ string, sub *node) { s.shadows = append(s.shadows, sub) }
 	onlyRef := len(n.all) == 1 && text["$ref"] != nil
-	for keyword, ignored := range map[string]bool{"allOf": onlyRef, "anyOf": n.anyOf == nil, "oneOf": n.one == nil, "then": n.then == nil, "else": n.elze == nil} {
-		each(keyword, ignored, false, inPlace)
-	}
+	each("allOf", onlyRef, false, inPlace)
+	each("anyOf", n.anyOf == nil, false, inPlace)
+	each("oneOf", n.one == nil, false, inPlace)
+	each("then", n.then == nil, false, inPlace)
+	each("else", n.elze == nil, false, inPlace)
 	each("dependentSchemas", true, true, func(key string, sub *node) {
 		if !slices.Contains(n.alternatives(), sub) {
 			inPlace(key, sub)
@@ -91,7 +92,6 @@ func (t *translator) shadow(n *node, address, pointer string) *node {
 	})
 	if s != nil {
 		s.object.index = names.NewTable(listed)
-		slices.SortFunc(s.shadows, func(a, b *node) int { return strings.Compare(a.location, b.location) })
 	}
 	return s
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/sluice/sluice/internal/view"
 )
 
-// DefaultLimits stand in for limits that are zero.
-var DefaultLimits = view.Limits{Bytes: 64 << 20, Depth: 256, Digits: 400, Work: 64}
+// defaultLimits stand in for limits that are zero.
+var defaultLimits = view.Limits{Bytes: 64 << 20, Depth: 256, Digits: 400, Work: 64}
 
 // maxLimits keep offsets within a node's 32 bits, and recursion within the stack.
 var maxLimits = view.Limits{Bytes: math.MaxInt32, Depth: 10_000, Digits: 100_000, Work: 1 << 20}
@@ -35,10 +35,10 @@ type Reader struct {
 func NewReader(controlName string, format view.Format, framing Framing, source *view.Source, limits view.Limits) (*Reader, error) {
 	r := &Reader{control: controlName, format: format, framing: framing, encoding: jsonenc.Encoding{}}
 	r.limits = view.Limits{
-		Bytes:  cmp.Or(limits.Bytes, DefaultLimits.Bytes),
-		Depth:  cmp.Or(limits.Depth, DefaultLimits.Depth),
-		Digits: cmp.Or(limits.Digits, DefaultLimits.Digits),
-		Work:   cmp.Or(limits.Work, DefaultLimits.Work),
+		Bytes:  cmp.Or(limits.Bytes, defaultLimits.Bytes),
+		Depth:  cmp.Or(limits.Depth, defaultLimits.Depth),
+		Digits: cmp.Or(limits.Digits, defaultLimits.Digits),
+		Work:   cmp.Or(limits.Work, defaultLimits.Work),
 	}
 	if source != nil && source.Latest() != nil {
 		r.latest, r.registry = source.Latest(), source.Registry()

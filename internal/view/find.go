@@ -143,7 +143,7 @@ func (d *Doc) member(c, end uint32, name string) uint32 {
 	nodes := d.Nodes
 	if slots := d.Slots; c < end && nodes[c].Flags&Field != 0 && !d.Aliased {
 		for ; c < end; c = nodes[c].Next {
-			if own := slots[nodes[c].Slot].Name; len(own) == len(name) && own == name {
+			if slots[nodes[c].Slot].Name == name {
 				break
 			}
 		}
