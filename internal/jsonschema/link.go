@@ -50,6 +50,7 @@ func (s *Schema) link() error {
 			}
 		}
 	}
+	s.outline = outline(s.root)
 	return nil
 }
 

@@ -25,6 +25,9 @@ type Schema struct {
 	authority *v5.Schema
 	// others are the versions whose tags apply as well.
 	others []*Schema
+	// outline is the same for versions whose tags select the same. It is empty
+	// if there are no tags.
+	outline string
 }
 
 // Encoding returns the JSON encoding.
@@ -33,33 +36,6 @@ func (s *Schema) Encoding(f view.Format) view.Encoding {
 		return nil
 	}
 	return jsonenc.Encoding{}
-}
-
-// Under returns s with the tags of latest, and of the versions between, added.
-// It leaves out a version that tags nothing new, since each costs a walk.
-func (s *Schema) Under(latest, toward view.Schema) view.Schema {
-	bound := *s
-	var versions []*Schema
-	for _, version := range []view.Schema{latest, toward} {
-		if version, ok := version.(*Schema); ok {
-			versions = append(append(versions, version), version.others...)
-		}
-	}
-	known := map[string]bool{}
-	for i, version := range append([]*Schema{s}, versions...) {
-		// The same tags may sit in another structure, so latest always counts.
-		news := i == 1 && version.root.tagsWithin != nil
-		for _, n := range version.nodes {
-			for _, tag := range n.tags {
-				news = news || !known[tag+" "+n.location]
-				known[tag+" "+n.location] = true
-			}
-		}
-		if news && i > 0 {
-			bound.others = append(bound.others, version)
-		}
-	}
-	return &bound
 }
 
 // Check validates d.

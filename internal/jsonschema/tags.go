@@ -29,7 +29,7 @@ func (s *Schema) findTag(d *view.Doc, tag string) {
 }
 
 // tagFinder keeps, on d.Stack, the ids of the subschemas for each value on the
-// way down.
+// way down. Whatever it reads of a subschema must be in the outline too.
 type tagFinder struct {
 	nodes []*node
 	d     *view.Doc

@@ -144,6 +144,10 @@ func TestATagInAVersionBetweenApplies(t *testing.T) {
 		{schema.JSON, sr.TypeJSON, []string{
 			`{}`, `{"pattern":"(?=a)"}`, `{"properties":{"ssn":{` + tag + `}}}`, `{"title":"t"}`, `{"properties":{"x":{` + tag + `}}}`,
 		}, `{"ssn":"S"}`, `{"ssn":"#"}`},
+		{schema.JSON, sr.TypeJSON, []string{ // the tag stays where it is, and another field refers to it
+			`{}`, `{"definitions":{"secret":{` + tag + `}},"properties":{"ssn":{"$ref":"#/definitions/secret"}}}`,
+			`{"definitions":{"secret":{` + tag + `}},"properties":{"x":{"$ref":"#/definitions/secret"}}}`,
+		}, `{"ssn":"S"}`, `{"ssn":"#"}`},
 	} {
 		f := newFake(t)
 		for i, text := range c.versions {
