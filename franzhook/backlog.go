@@ -14,6 +14,8 @@ import (
 // partition is where one partition's records stand. Its positions, in order:
 //
 //	start <= returned <= judged <= backlog < taken
+//
+// After a seek, returned can be before start.
 type partition struct {
 	place
 	topicID [16]byte
@@ -50,6 +52,15 @@ type held struct{ records, bytes atomic.Int64 }
 func (c *consumer) newPartition(at place, start kgo.EpochOffset) *partition {
 	p := &partition{place: at, start: start, judged: start, taken: start.Offset, all: &c.held}
 	c.partitions[at] = p
+	return p
+}
+
+// sought begins a forgotten partition again where a seek has put it. Records
+// that were returned from before there may still be uncommitted, and no tail may
+// be committed past them.
+func (c *consumer) sought(at place, to kgo.EpochOffset, returned int64) *partition {
+	p := c.newPartition(at, to)
+	p.returned = min(returned, to.Offset)
 	return p
 }
 
@@ -112,10 +123,14 @@ func (c *consumer) take(fetches kgo.Fetches) (errs kgo.Fetches) {
 				switch {
 				case first.Offset < p.taken:
 					behindMarks = p.jumpBack(first) && c.mode.marksItself()
-				case c.mode.marksItself() && p.taken == p.start.Offset && p.judged == p.start:
-					// It begins after a commit or a seek, whose epoch may be later than the record's.
-					mark, ok := marks().get(at)
-					behindMarks = ok && after(records[0]).Less(mark)
+				case p.taken == p.start.Offset && p.judged == p.start:
+					// It begins after a commit or a seek, which may have left the log, and
+					// whose epoch may be later than the record's.
+					p.start, p.judged = first, first
+					if c.mode.marksItself() {
+						mark, ok := marks().get(at)
+						behindMarks = ok && after(records[0]).Less(mark)
+					}
 				}
 				// Marks never go backwards, but the commits they stand in for do.
 				if behindMarks {
@@ -191,21 +206,29 @@ func (c *consumer) forgetIf(gone func(*partition) bool) {
 
 func (c *consumer) forgetAll() { c.forgetIf(func(*partition) bool { return true }) }
 
-// reconcile forgets the partitions that kgo has let go of, or has moved without
-// the wrapper, as by a seek in a callback. No poll may be taking records.
+// reconcile forgets the partitions that kgo has let go of, and follows those that
+// it has moved without the wrapper, as by a seek in a callback. No poll may be
+// taking records.
 func (c *consumer) reconcile() {
 	if c.mode == noGroup {
 		return
 	}
 	uncommitted := offsets(c.c.inner.UncommittedOffsets())
 	committed := sync.OnceValue(c.c.inner.CommittedOffsets)
+	seeks := make(map[*partition]kgo.EpochOffset)
 	c.forgetIf(func(p *partition) bool {
 		at, ok := uncommitted.get(p.place)
 		if !ok {
 			at, ok = offsets(committed()).get(p.place)
 		}
+		if ok && at.Offset != p.taken {
+			seeks[p] = at
+		}
 		return !ok || at.Offset != p.taken
 	})
+	for old, to := range seeks {
+		c.sought(old.place, to, old.returned)
+	}
 }
 
 // giveBack empties some partitions' backlogs and has kgo fetch them again, so

@@ -188,7 +188,9 @@ func (c *Client) UncommittedOffsets() map[string]map[int32]kgo.EpochOffset {
 	for _, p := range c.consumer.partitions {
 		commit, hasCommit := committed.get(p.place)
 		_, ahead := handed.get(p.place)
-		if p.moved && (ahead || hasCommit && p.replay) && (!hasCommit || commit != p.judged) {
+		// After going back, kgo can be level with the commit when judged is not.
+		level := hasCommit && commit.Offset == p.taken && commit.Offset != p.judged.Offset
+		if p.moved && (ahead || level) && (!hasCommit || commit != p.judged) {
 			all.set(p.place, p.judged)
 		}
 	}

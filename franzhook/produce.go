@@ -23,7 +23,9 @@ func (c *Client) Produce(ctx context.Context, r *kgo.Record, promise func(*kgo.R
 }
 
 // TryProduce is [Client.Produce], but fails the record with [ErrOverQuota] or
-// [kgo.ErrMaxBuffered] rather than wait for quota or for room.
+// [kgo.ErrMaxBuffered] rather than wait for quota or for room. As in kgo, a record
+// that fails at once waits if thousands of promises are queued, so a promise that
+// produces should do so in a new goroutine.
 func (c *Client) TryProduce(ctx context.Context, r *kgo.Record, promise func(*kgo.Record, error)) {
 	c.producer.produce(ctx, r, promise, false)
 }

@@ -10,11 +10,14 @@ import (
 )
 
 // SetOffsets is [kgo.Client.SetOffsets]. It is also the way to skip a record at
-// which a partition is waiting.
+// which a partition is waiting. As in kgo, autocommit takes the new position for
+// done, so first finish the records that were returned before it.
 func (c *Client) SetOffsets(setOffsets map[string]map[int32]kgo.EpochOffset) {
 	con := &c.consumer
 	con.pauseFor(func() {
+		returned := make(map[place]int64)
 		con.forgetIf(func(p *partition) bool {
+			returned[p.place] = p.returned
 			to, ok := offsets(setOffsets).get(p.place)
 			return ok && to.Offset >= 0
 		})
@@ -28,7 +31,7 @@ func (c *Client) SetOffsets(setOffsets map[string]map[int32]kgo.EpochOffset) {
 			for id, to := range partitions {
 				at := place{topic, id}
 				if now, ok := accepted.get(at); ok && now == to {
-					con.newPartition(at, to).moved = true
+					con.sought(at, to, returned[at]).moved = true
 				}
 			}
 		}

@@ -102,6 +102,7 @@ func (s *GroupTransactSession) End(ctx context.Context, commit kgo.TransactionEn
 	}
 
 	c := &s.client.consumer
+	c.pauseFor(c.giveBackLevel)
 	committed, err = s.inner.End(beforeTxnCommit(ctx, c.limitTxnCommit), commit)
 	switch {
 	case err != nil:
@@ -111,6 +112,16 @@ func (s *GroupTransactSession) End(ctx context.Context, commit kgo.TransactionEn
 		c.pauseFor(c.forgetAll)
 	}
 	return committed, why
+}
+
+// giveBackLevel gives back the backlogs that end just at the commit, as after a
+// seek backwards. kgo would see nothing to commit in those partitions.
+func (c *consumer) giveBackLevel() {
+	committed := offsets(c.c.inner.CommittedOffsets())
+	c.giveBack(func(p *partition) bool {
+		commit, ok := committed.get(p.place)
+		return ok && p.moved && commit.Offset == p.taken
+	})
 }
 
 // limitTxnCommit takes the records that are still waiting out of a commit of

@@ -215,3 +215,117 @@ func TestRecordsFetchedJustAfterALossAreIgnored(t *testing.T) {
 	})
 	equal(t, "records after joining again", offsetsOf(got), "[0 1 2]")
 }
+
+// With no autocommit a seek commits nothing, so the records that were returned
+// before it still stand between the commit and any filtered ones after it.
+func TestSeekLeavesUncommittedRecordsUncommitted(t *testing.T) {
+	t.Parallel()
+	for _, inCallback := range []bool{false, true} {
+		t.Run(fmt.Sprint("in a callback: ", inCallback), func(t *testing.T) {
+			c := start(t)
+			topic, group := c.topic(1), unique("g")
+			c.write(topic, 0, "kkwdd")
+			cfg := consuming(topic, downSorter())
+			cfg.CommitFiltered = true
+			var sought atomic.Bool
+			cl := c.client(cfg, member(group, topic, byHand, []kgo.Opt{
+				kgo.OnPartitionsRevoked(func(_ context.Context, cl *kgo.Client, _ map[string][]int32) {
+					cl.SetOffsets(position(topic, -1, 3))
+					sought.Store(true)
+				}),
+			})...)
+			inHand := pollFor(cl, patience).Records()
+			equal(t, "records", offsetsOf(inHand), "[0 1]")
+			if inCallback {
+				cl.ForceRebalance()
+				eventually(t, "the callback", sought.Load)
+			} else {
+				cl.SetOffsets(position(topic, -1, 3))
+			}
+			check(t, pollFor(cl, patience).Err())
+			check(t, cl.CommitRecords(t.Context()))
+			equal(t, "commit, with two records in hand", c.committed(group, topic, 0), -1)
+			eventually(t, "a commit outside the rebalance", func() bool { return cl.CommitRecords(t.Context(), inHand...) == nil })
+			equal(t, "commit, once they are done", c.committed(group, topic, 0), 5)
+		})
+	}
+}
+
+// A group that had caught up goes back. kgo then fetches as far as the commit,
+// and sees nothing to commit, though some of those records wait.
+func TestCommitsFollowARewindThatIsFetchedUpToTheCommit(t *testing.T) {
+	t.Run("CommitUncommittedOffsets", func(t *testing.T) {
+		c := start(t)
+		topic, group, s := c.topic(1), unique("g"), new(sorter)
+		c.write(topic, 0, "kkwk")
+		cl := c.client(consuming(topic, s), member(group, topic, byHand)...)
+		check(t, cl.CommitRecords(t.Context(), pollN(t, cl, 4)...))
+
+		s.down.Store(true)
+		cl.SetOffsets(position(topic, -1, 0))
+		equal(t, "records", offsetsOf(pollFor(cl, patience).Records()), "[0 1]")
+		check(t, cl.CommitUncommittedOffsets(t.Context()))
+		equal(t, "commit", c.committed(group, topic, 0), 2)
+	})
+	t.Run("session", func(t *testing.T) {
+		c := start(t)
+		topic, out, group, down := c.topic(1), c.topic(1), unique("g"), new(sorter)
+		c.write(topic, 0, "kkwk")
+		cfg := consuming(topic, down)
+		cfg.AllowOtherTopics = true
+		s := c.session(cfg, member(group, topic)...)
+		end := func(commit kgo.TransactionEndTry) {
+			check(t, s.Begin())
+			check(t, s.ProduceSync(t.Context(), record(out, 'k')).FirstErr())
+			equal(t, "committed", must(s.End(t.Context(), commit)), bool(commit))
+		}
+		pollN(t, s, 4)
+		end(kgo.TryCommit)
+
+		down.down.Store(true)
+		s.Client().SetOffsets(position(topic, -1, 0))
+		equal(t, "records", offsetsOf(pollFor(s, patience).Records()), "[0 1]")
+		end(kgo.TryCommit)
+		end(kgo.TryAbort)
+		down.down.Store(false)
+		c.write(topic, 0, "k")
+		equal(t, "the record after an abort", offsetsOf(pollN(t, s, 1)), "[2]")
+	})
+}
+
+// Like an expired commit, a seek to before the log is no place to go back to.
+func TestWaitingRecordsOutliveASeekOutOfTheLog(t *testing.T) {
+	t.Parallel()
+	for name, mode := range map[string][]kgo.Opt{"by hand": byHand, "marks": marks} {
+		t.Run(name, func(t *testing.T) {
+			c := start(t)
+			topic, group, s := c.topic(1), unique("g"), downSorter()
+			c.write(topic, 0, "kkk")
+			var fetchedAt, revoked atomic.Int64
+			a := c.run(consuming(topic, s), commitMode{opts: mode, done: nothing}, member(group, topic, []kgo.Opt{
+				kgo.ConsumeStartOffset(kgo.NewOffset().AtStart()), kgo.ConsumeResetOffset(kgo.NewOffset().AtEnd()), kgo.DisableFetchSessions(),
+				kgo.OnPartitionsRevoked(func(context.Context, *kgo.Client, map[string][]int32) { revoked.Add(1) }),
+				c.tap(func(req kmsg.Request) {
+					if fetch, ok := req.(*kmsg.FetchRequest); ok && len(fetch.Topics) > 0 {
+						fetchedAt.Store(fetch.Topics[0].Partitions[0].FetchOffset)
+					}
+				}, nil),
+			})...)
+			eventually(t, "the first records", func() bool { return a.got.len() == 3 })
+			a.PauseFetchTopics(topic)
+			a.SetOffsets(position(topic, -1, 0))
+			c.write(topic, 0, "k")
+			check(t, must(c.admin.DeleteRecords(t.Context(), kadm.Offsets{topic: {0: {Topic: topic, At: 4}}})).Error())
+			a.ResumeFetchTopics(topic)
+			eventually(t, "the reset", func() bool { return fetchedAt.Load() == 4 })
+
+			c.write(topic, 0, "wk")
+			eventually(t, "the error", func() bool { return a.stalled.len() > 0 })
+			a.ForceRebalance()
+			eventually(t, "the callback", func() bool { return revoked.Load() > 0 })
+			s.down.Store(false)
+			eventually(t, "more records", func() bool { c.write(topic, 0, "k"); return a.got.len() >= 5 })
+			equal(t, "records", offsetsOf(a.got.all()[3:5]), "[4 5]")
+		})
+	}
+}
