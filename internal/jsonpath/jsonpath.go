@@ -4,6 +4,7 @@ package jsonpath
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/theory/jsonpath"
@@ -35,13 +36,24 @@ const (
 	Wildcard
 )
 
+// quotedOrDeep matches a name after "..", and a quoted name so as to skip it.
+var quotedOrDeep = regexp.MustCompile(`'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\.\.[\w[:^ascii:]]+`)
+
+// bracketKeyword quotes the three names that the parser wrongly refuses after "..".
+func bracketKeyword(part string) string {
+	if part == "..true" || part == "..false" || part == "..null" {
+		return "..['" + part[2:] + "']"
+	}
+	return part
+}
+
 // Parse reads a path. Its errors say how to mend it.
 func Parse(text string) (Path, error) {
 	text = strings.TrimSpace(text)
 	if !strings.HasPrefix(text, "$") {
 		return nil, errors.New("a path starts with $, as in $.customer.ssn")
 	}
-	parsed, err := jsonpath.Parse(text)
+	parsed, err := jsonpath.Parse(quotedOrDeep.ReplaceAllStringFunc(text, bracketKeyword))
 	if err != nil {
 		return nil, fmt.Errorf("%w; write a name with dashes, dots or spaces as ['odd name'], and an index as [0]", err)
 	}
