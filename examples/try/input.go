@@ -124,7 +124,7 @@ func decodeHex(text string) ([]byte, error) {
 func parseRecord(entry []byte) (s sample, err error) {
 	var r struct {
 		Key, Hex *string
-		Headers  map[string]string
+		Headers  map[string]*string
 		Value    json.RawMessage
 		Want     string
 	}
@@ -148,14 +148,20 @@ func parseRecord(entry []byte) (s sample, err error) {
 	case string(r.Value) != "null":
 		s.record.Value = r.Value
 	}
-	if r.Key != nil {
-		s.record.Key = []byte(*r.Key)
-	}
+	s.record.Key = bytesOf(r.Key)
 	for _, name := range slices.Sorted(maps.Keys(r.Headers)) {
-		s.record.Headers = append(s.record.Headers, control.Header{Key: name, Value: []byte(r.Headers[name])})
+		s.record.Headers = append(s.record.Headers, control.Header{Key: name, Value: bytesOf(r.Headers[name])})
 	}
 	if r.Want != "" {
 		s.want, err = choose(r.Want, outcomes...)
 	}
 	return s, err
+}
+
+// bytesOf keeps null apart from the empty string, as Kafka does.
+func bytesOf(text *string) []byte {
+	if text == nil {
+		return nil
+	}
+	return []byte(*text)
 }

@@ -70,7 +70,11 @@ func (t *trial) apply(s sample) {
 			t.notes = append(t.notes, fmt.Sprintf("key %q", rec.Key))
 		}
 		for _, h := range rec.Headers {
-			t.notes = append(t.notes, fmt.Sprintf("header %s %q", h.Key, h.Value))
+			value := "null"
+			if h.Value != nil {
+				value = fmt.Sprintf("%q", h.Value)
+			}
+			t.notes = append(t.notes, "header "+h.Key+" "+value)
 		}
 	}
 	if d.Delay > 0 {
