@@ -103,15 +103,20 @@ func (t *Test) check(places []view.Place, alone bool) error {
 	case len(places) == 0:
 		return nil
 	}
-	fits := func(l *view.Literal) bool {
-		return slices.ContainsFunc(places, func(p view.Place) bool { return p.Holds(l, t.op == equal) })
+	holder := func(l *view.Literal, equal bool) int {
+		return slices.IndexFunc(places, func(p view.Place) bool { return p.Holds(l, equal) })
 	}
-	if t.literals == nil && !fits(&view.Literal{Kind: view.String}) {
+	if t.literals == nil && holder(&view.Literal{Kind: view.String}, false) < 0 {
 		return fmt.Errorf("the test is for strings, and does not fit %s", places[0])
 	}
 	for i := range t.literals {
-		if l := &t.literals[i]; !fits(l) {
+		l := &t.literals[i]
+		switch p := holder(l, false); {
+		case holder(l, t.op == equal) >= 0:
+		case p < 0:
 			return fmt.Errorf("%s does not fit %s; nothing is coerced, so give a value that it can hold", l, places[0])
+		default:
+			return fmt.Errorf("%s does not fit %s; the schema never allows that value there, so check its spelling, letter case or range", l, places[p])
 		}
 	}
 	return nil

@@ -205,6 +205,8 @@ func TestConditionsThatCannotWork(t *testing.T) {
 		{filter.Path("$.n", filter.Equals("1")), "does not fit"},
 		{filter.Path("$.n", filter.EqualsUserID()), "for strings"},
 		{filter.Path("$.s", filter.In("A", "b")), `"b" does not fit`},
+		{filter.Path("$.s", filter.Equals("b")), "letter case"},
+		{filter.Path("$.s", filter.Equals(1)), "nothing is coerced"},
 		{filter.Path("$.a", filter.Equals(1)), "array"},
 		{filter.Path("$.s", filter.Matches("(?=a)")), "lookahead"},
 		{filter.Path("$.s", filter.In[string]()), "empty"},
