@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -45,6 +46,11 @@ var faultCases = []struct {
 	{inTopic("consume: &c {<<: *c}"), 4, "inside its own anchor"},
 	{inTopic("consume: {<<: 1}"), 4, "<< merges mappings"},
 	{inTopic("consume: *nowhere"), 4, "define the anchor"},
+	{inTopic("produce: {redact: &r [{path: $.a, remove: true}, {path: $.b, remove: true}]}", "consume: {redact: [{<<: *r}]}"), 5, "cannot join lists"},
+	{inTopic("produce: {redact: &r [{path: $.a, remove: true}]}", "consume: {redact: [*r]}"), 5, "an entry of redact is a list where it must be a mapping; YAML cannot join lists"},
+	{"# a\n%YAML 1.2\n---\n" + inTopic("consume: {}"), 2, "remove this %YAML line"},
+	{inUTF16(binary.LittleEndian, inTopic("consume: *nowhere")), 4, "define the anchor"},
+	{inUTF16(binary.LittleEndian, inTopic("consume: {}")) + "\x00\xd8a\x00", 1, "save the file as plain UTF-8"},
 	{inTopic("alias: !ENV NAME"), 4, "tag !ENV is not supported"},
 	{inTopic("consume:", "  redact:", "    - path: $.a", "      replace: ***"), 7, "quotes around text that starts with *"},
 	{withRule("{path: $.a[*], remove: true}"), 4, "put quotes around"},
@@ -60,7 +66,21 @@ var faultCases = []struct {
 	{withFilter(strings.Repeat("{not: ", 100) + "{}" + strings.Repeat("}", 100)), 4, "levels deep"},
 	{"version: 1\ntopics: [{name: t, consume: {{ controls }}}]", 2, "a key cannot be a mapping"},
 
+	// Valid YAML that is not what it seems.
+	{inTopic("consume:", "  redact:", "    - header: ssn,", "      remove: true"), 6, "ends with a comma"},
+	{inTopic("consume:", "  redact:", "    - header: >", "        ssn", "      remove: true"), 6, "write |- or >-"},
+	{inTopic("consume:", "  filter:", "    key: true", "    matches: |", "      ^a$"), 7, "ends with a line break"},
+	{inTopic("consume:", "  filter:", "    key: true", "    equals: >", "      a"), 7, "ends with a line break"},
+	{inTopic("consume:", "  filter:", "    key: true", "    equalsSubject: claims.a,"), 7, "ends with a comma"},
+	{inTopic("consume:", "  filter:", "    key: true", "    in:", "      - US", "       - CN"), 8, "an entry of in runs on into the next line"},
+	{withFilter("{key: true, in: [é, US\r\n      CN]}"), 4, "add the missing comma"},
+	{withFilter(`{key: true, matches: "\bsecret\b"}`), 4, "holds a backspace"},
+	{`{"version": 1, "topics": [{"name": "t", "consume": {"filter": {"key": true, "matches": "\ba"}}}]}`, 1, "holds a backspace"},
+	{withFilter("{key: true, equals: ! US}"), 4, "negates nothing"},
+	{inTopic("consume:", "  filter: !", "    key: true", "    equals: US"), 5, "negates nothing"},
+
 	// Topics.
+	{"version: 1\ntopics: [orders]", 2, "an entry of topics is text"},
 	{"version: 1\ntopics: [{consume: {}}]", 2, "a topic has no name"},
 	{"version: 1\ntopics: [{name: 2024}]", 2, "write the text in quotes"},
 	{"version: 1\ntopics: [{name: orders-.*}]", 2, "no pattern"},
@@ -78,6 +98,10 @@ var faultCases = []struct {
 	{inTopic("consume: {tombstones: pass}"), 4, "does nothing without filter"},
 	{inTopic("limits: {bytes: 1MB}"), 4, "without quotes or a unit"},
 	{inTopic("limits: {depth: 0}"), 4, "whole number from 1"},
+	{inTopic("limits: {depth: 10001}", "consume: {filter: {key: true, exists: true}, redact: [{key: true, remove: true}]}"), 4, "from 1 to 10000"},
+	{inTopic("limits: {digits: 100001}"), 4, "from 1 to 100000"},
+	{inTopic("limits: {work: 1048577}"), 4, "from 1 to 1048576"},
+	{inTopic("consume: {filter schema: true}"), 4, `did you mean "filterSchema"?`},
 	{inTopic("limits: {depth: 010}"), 4, "no leading zero"},
 	{inTopic("consume: {quota: {}}"), 4, "limits nothing"},
 	{inTopic("consume: {quota: {messagesPerSecond: 0}}"), 4, "above zero"},
@@ -95,6 +119,11 @@ var faultCases = []struct {
 	{inTopic("format: avro-binary", "framing: confluent", `schema: {inline: '"int"'}`, "consume: {filterSchema: true}", "produce: {enforceSchema: true}"), 6, "registry"},
 	{withRegistry("url: u, username: u, password: hunter2"), 4, "passwordEnv"},
 	{withRegistry("url: u, token:hunter2"), 4, "tokenEnv"},
+	{withRegistry("url: u, token=hunter2"), 4, "tokenEnv"},
+	{withRegistry("url: u, tokenEnv hunter2"), 4, "space after the colon"},
+	{withRegistry("url: u, password: !hunter2 "), 4, "quotes around text that starts with !"},
+	{withRegistry("url: u, password: *hunter2"), 4, "quotes around text that starts with *"},
+	{withRegistry("url: u, tokenEnv: C0FFEE00C0FFEE00"), 4, "not the secret itself"},
 	{withRegistry("url: u, tokenEnv: hunter2"), 4, "not the secret itself"},
 	{withRegistry("url: u, tokenEnv: UNSET"), 4, "UNSET is not set"},
 	{withRegistry("url: 'app:hunter2@u'"), 4, "url holds credentials"},

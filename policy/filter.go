@@ -143,6 +143,9 @@ func (l *loader) test(n *node) filter.Test {
 }
 
 func (l *loader) equalsSubject(n *node) (none filter.Test) {
+	if l.slipped(n) {
+		return none
+	}
 	part, claim, dotted := strings.Cut(n.text, ".")
 	switch part = fold(part); {
 	case part == "userid" && !dotted:

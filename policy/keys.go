@@ -48,6 +48,9 @@ var (
 	testKeys      = []string{"equals", "equalsSubject", "in", "gt", "gte", "lt", "lte", "matches", "exists"}
 )
 
+// glue is what may stand between a key and its value, if YAML took both for the key.
+const glue = ":= \t"
+
 const (
 	underDirection  = "it goes under produce or consume"
 	fromEnvironment = "secrets come from the environment, so name a variable with "
@@ -82,22 +85,29 @@ func (l *loader) object(n *node, s shape) object {
 			continue
 		}
 		o.doubtful = true
-		key, _, glued := strings.Cut(member.name, ":") // what follows may be a secret
-		remedy := s.remedy(key)
-		if glued && slices.Contains(s.keys, key) {
-			key, remedy = key+":...", "put a space after the colon"
+		key := member.name
+		if i := strings.IndexAny(key, glue); i > 0 {
+			key = key[:i+1] + "..." // what follows may be a secret
 		}
+		remedy := s.remedy(member.name)
 		l.fault(member.line, "unknown key %q in %s; %s", key, s.name, remedy)
 	}
 	return o
 }
 
 func (s shape) remedy(key string) string {
-	if hint, ok := s.hints[key]; ok {
+	word := key
+	if i := strings.IndexAny(key, glue); i > 0 {
+		word = key[:i]
+	}
+	if hint, ok := s.hints[word]; ok {
 		return hint
 	}
-	if near := nearest(key, s.keys); near != "" {
+	if near := nearest(key, s.keys); near != "" && near != word {
 		return fmt.Sprintf("did you mean %q?", near)
+	}
+	if slices.Contains(s.keys, word) {
+		return "write the key, a colon, and a space after the colon"
 	}
 	return "use " + either(s.keys)
 }

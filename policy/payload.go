@@ -25,8 +25,8 @@ func (l *loader) payload(topic object) payload {
 	var p schema.Payload
 	limits := l.object(topic.get("limits"), limitsShape)
 	p.Limits = schema.Limits{
-		Bytes: l.count(limits.get("bytes"), 1), Depth: l.count(limits.get("depth"), 1),
-		Digits: l.count(limits.get("digits"), 1), Work: l.count(limits.get("work"), 1),
+		Bytes: l.count(limits.get("bytes"), 1), Depth: l.between(limits.get("depth"), 1, 10_000),
+		Digits: l.between(limits.get("digits"), 1, 100_000), Work: l.between(limits.get("work"), 1, 1<<20),
 	}
 	known := l.sound(func() { p.Format = keyword(l, topic.get("format"), formats) })
 	framed := l.sound(func() { p.Framing = keyword(l, topic.get("framing"), framings) })

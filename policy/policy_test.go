@@ -75,16 +75,33 @@ func TestFilterSpellings(t *testing.T) {
 	}
 }
 
+func inUTF16(order binary.ByteOrder, text string) string {
+	return string(must(binary.Append(nil, order, utf16.Encode([]rune(byteOrderMark+text)))))
+}
+
+func TestTextThatIsNoSlip(t *testing.T) {
+	policy := inTopic("limits: {bytes: 2147483647, depth: 10000, digits: 100000, work: 1048576}", "schema:", "  inline: |", `    {"additionalProperties": true}`,
+		"consume:", "  filter:", "    all:",
+		`      - {path: $.a, in: [é 😀, &n New York, 'a,', "b`, `          c", "! d", *n,`+"\t"+`x y]}`,
+		"      - path: $.a", "        matches: |-", `          \bYork\b`,
+		"  redact:", "    - path: >", "        $.a", "      replace: |", "        gone")
+	for _, policy := range []string{policy, byteOrderMark + strings.ReplaceAll(policy, "\n", "\r\n"), strings.ReplaceAll(policy, "\n", "\r"), inUTF16(binary.LittleEndian, policy)} {
+		if got := consume(t, policy, `{"a":"New York"}`); got != `{"a":"gone\u000a"}` {
+			t.Errorf("%q gave %s", policy, got)
+		}
+	}
+}
+
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	plain := inTopic("consume:", "  redact:", "    - path: $.a", "      replace: é/😀", "    - {path: $.n, replace: 1.0e3}")
 	asJSON := "{\n\t\"version\"\n\t:1,\n\t\"topics\":[{\"name\":\"t\",\"consume\":{\"redact\":[\n" +
 		`{"path":"$.a","replace":"\u00e9\/\ud83d\ude00"},{"path":"$.n","replace":1e3}]}}]}`
-	wide := must(binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune(byteOrderMark+plain))))
 	for _, policy := range []string{
 		plain,
 		byteOrderMark + strings.ReplaceAll(plain, "\n", " \r\n"),
 		strings.ReplaceAll(plain, "\n", "\r"),
-		string(wide),
+		inUTF16(binary.LittleEndian, plain),
+		inUTF16(binary.BigEndian, asJSON),
 		"%YAML 1.1\n---\n" + plain + "...\n",
 		"---\n" + plain + "---\n# the end\n",
 		asJSON,

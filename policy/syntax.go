@@ -2,12 +2,15 @@ package policy
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -25,9 +28,10 @@ func (l *loader) parse(text []byte) *node {
 		l.fault(1, "the policy is larger than %d MiB; split it", maxFileBytes>>20)
 		return nil
 	}
+	text = asUTF8(text)
 	// The YAML parser refuses some JSON, such as a surrogate pair.
-	if body := bytes.TrimPrefix(text, []byte(byteOrderMark)); utf8.Valid(body) && json.Valid(body) {
-		return l.expand(jsonDocument(body))
+	if utf8.Valid(text) && json.Valid(text) {
+		return l.expand(jsonDocument(text), nil)
 	}
 
 	var root *yaml.Node
@@ -39,7 +43,7 @@ func (l *loader) parse(text []byte) *node {
 			l.fault(1, "the policy is empty; it needs version and topics")
 			return nil
 		case errors.Is(err, io.EOF):
-			return l.expand(root)
+			return l.expand(root, text)
 		case err != nil:
 			l.syntaxFault(err, text)
 			return nil
@@ -51,6 +55,23 @@ func (l *loader) parse(text []byte) *node {
 			root = doc.Content[0]
 		}
 	}
+}
+
+// asUTF8 takes off a byte-order mark, and converts the UTF-16 that Windows tools
+// write. It leaves malformed UTF-16 for the YAML parser to refuse.
+func asUTF8(text []byte) []byte {
+	for mark, order := range map[string]binary.ByteOrder{"\xff\xfe": binary.LittleEndian, "\xfe\xff": binary.BigEndian} {
+		if body, ok := bytes.CutPrefix(text, []byte(mark)); ok && len(body)%2 == 0 {
+			units := make([]uint16, len(body)/2)
+			for i := range units {
+				units[i] = order.Uint16(body[2*i:])
+			}
+			if runes := utf16.Decode(units); slices.Equal(utf16.Encode(runes), units) {
+				return []byte(string(runes))
+			}
+		}
+	}
+	return bytes.TrimPrefix(text, []byte(byteOrderMark))
 }
 
 var (
@@ -77,8 +98,11 @@ func (l *loader) syntaxFault(err error, text []byte) {
 	switch anchor, stray := unknownAnchor.FindStringSubmatch(problem), strayLine.FindIndex(upToFault); {
 	case anchor != nil:
 		line = lineAt(bytes.Index(text, []byte("*"+anchor[1])))
+		problem = "unknown anchor" // its name may be a secret that starts with *
 		remedy = "define the anchor above its first use, or put quotes around text that starts with *"
-	case strings.Contains(problem, "UTF-") || strings.Contains(problem, "control characters"):
+	case strings.Contains(problem, "incompatible YAML document"):
+		line, remedy = lineAt(bytes.Index(text, []byte("%YAML"))), "remove this %YAML line"
+	case strings.Contains(problem, "UTF-") || strings.Contains(problem, "surrogate area") || strings.Contains(problem, "control characters"):
 		line = lineAt(bytes.IndexFunc(text, func(r rune) bool { return r == utf8.RuneError || (r < ' ' && !strings.ContainsRune("\t\r\n", r)) }))
 		remedy = "save the file as plain UTF-8 text"
 	case stray != nil:

@@ -2,6 +2,8 @@ package policy
 
 import (
 	"regexp"
+	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -9,10 +11,11 @@ import (
 // A node is a value in the policy, with aliases and merge keys resolved.
 type node struct {
 	kind  kind
-	name  string  // its key, or that of the list that holds it
+	name  string  // its key, or "an entry of" that of the list that holds it
 	line  int     // of its key, if it has one
 	text  string  // a scalar as written
 	bare  bool    // a scalar with no quotes or tag
+	slip  string  // why a scalar is unlikely to be the text that was meant
 	items []*node // a list's elements or a mapping's values
 }
 
@@ -36,9 +39,17 @@ const (
 	nodeWeight = 32
 )
 
-// expand returns root as nodes, or nil if it is past a limit.
-func (l *loader) expand(root *yaml.Node) *node {
+const entryOf = "an entry of "
+
+var lineBreak = regexp.MustCompile("\r\n|[\r\n\u0085\u2028\u2029]")
+
+// expand returns root as nodes, or nil if it is past a limit. Source is the YAML
+// that root was parsed from, if any.
+func (l *loader) expand(root *yaml.Node, source []byte) *node {
 	x := expander{loader: l, entered: map[*yaml.Node]bool{}}
+	for _, line := range lineBreak.Split(string(source), -1) {
+		x.lines = append(x.lines, []rune(line))
+	}
 	n := x.node(root, "the policy", 0)
 	if x.stopped {
 		return nil
@@ -52,6 +63,7 @@ var pasted = regexp.MustCompile(`^[“”„‘’\pZ\p{Cf}]|[\pZ\p{Cf}]$`)
 
 type expander struct {
 	*loader
+	lines   [][]rune
 	entered map[*yaml.Node]bool // the anchors being written out
 	weight  int
 	stopped bool
@@ -73,20 +85,67 @@ func (x *expander) node(y *yaml.Node, name string, depth int) *node {
 		n = x.node(y.Alias, name, depth)
 		delete(x.entered, y.Alias)
 	case y.Style&yaml.TaggedStyle != 0 && (y.Tag != "!!str" || y.Kind != yaml.ScalarNode):
-		x.stop(y.Line, "the YAML tag %s is not supported; remove it, or put quotes around text that starts with !", y.Tag)
+		x.stop(y.Line, "%s is not supported; remove it, or put quotes around text that starts with !", tagName(y.Tag, name))
+	case strings.TrimRightFunc(x.source(y, 2), unicode.IsSpace) == "!": // the parser drops this tag without trace
+		x.stop(y.Line, "! is a YAML tag, and negates nothing; use not, or put quotes around text that starts with !")
 	case y.Kind == yaml.MappingNode:
 		n.kind, n.items = mappingKind, x.members(y, depth+1)
 	case y.Kind == yaml.SequenceNode:
 		n.kind = listKind
 		for _, item := range y.Content {
-			n.items = append(n.items, x.node(item, name, depth+1))
+			entry := x.node(item, entryOf+name, depth+1)
+			if entry.kind == listKind {
+				entry.line = item.Line // the fault is in this use, not at an anchor
+			}
+			n.items = append(n.items, entry)
 		}
 	case y.Style == 0 && pasted.MatchString(y.Value):
 		x.stop(y.Line, "text here starts with a curly quote, or has an invisible character such as a no-break space at one end; retype it, or put it in plain quotes if that is meant")
 	default:
-		n.kind, n.text, n.bare = scalarKind(y), y.Value, y.Style == 0
+		n.kind, n.text, n.bare, n.slip = scalarKind(y), y.Value, y.Style == 0, x.slip(y, name)
 	}
 	return n
+}
+
+// source returns up to n characters of the line on which y starts, from there on.
+func (x *expander) source(y *yaml.Node, n int) string {
+	if y.Line > len(x.lines) || y.Column < 1 || y.Column > len(x.lines[y.Line-1]) {
+		return ""
+	}
+	rest := x.lines[y.Line-1][y.Column-1:]
+	return string(rest[:min(n, len(rest))])
+}
+
+// folded reports whether YAML joined several lines to make the bare scalar y.
+func (x *expander) folded(y *yaml.Node) bool {
+	// An anchored node starts at its anchor, so its text cannot be found.
+	return y.Anchor == "" && strings.ContainsAny(y.Value, " \n") && !strings.HasPrefix(x.source(y, len(y.Value)), y.Value)
+}
+
+// slip looks for valid YAML that gives other text than it seems to. A rule with
+// such text would match nothing, which under not lets everything through.
+func (x *expander) slip(y *yaml.Node, name string) string {
+	switch bare := y.Style == 0; {
+	case bare && strings.HasSuffix(y.Value, ","):
+		return "ends with a comma; remove it, or put the text in quotes if that is meant"
+	case bare && strings.HasPrefix(name, entryOf) && x.folded(y):
+		return "runs on into the next line; add the missing comma or line the dashes up, or put the text in quotes if that is meant"
+	case y.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 && strings.HasSuffix(y.Value, "\n") && name != "inline" && name != "path" && name != "replace":
+		return "ends with a line break; write |- or >- in place of | or >"
+	case name == "matches" && strings.Contains(y.Value, "\b"):
+		return `holds a backspace, which is what \b means in double quotes; write the backslash twice, or use single quotes`
+	}
+	return ""
+}
+
+var secretKey = regexp.MustCompile(`(?i)password|token|secret|key`)
+
+// tagName leaves the tag out if it may be a secret that starts with !.
+func tagName(tag, key string) string {
+	if secretKey.MatchString(key) {
+		return "the YAML tag here"
+	}
+	return "the YAML tag " + tag
 }
 
 func (x *expander) stop(line int, format string, args ...any) {
@@ -110,6 +169,9 @@ func (x *expander) members(y *yaml.Node, depth int) []*node {
 			x.fault(key.line, "a key cannot be %s; put quotes around text that starts with { or [", key.kind)
 		case repeated:
 			x.fault(key.line, "the key %q is already on line %d; keep one of them", key.text, first)
+		case y.Content[i].Tag == "!!merge" && y.Content[i+1].Kind == yaml.AliasNode && value.kind == listKind:
+			// Merged, its entries would become one, and all but the first be lost.
+			x.stop(key.line, "<< merges mappings, not a list; %s", cannotJoin)
 		case y.Content[i].Tag == "!!merge":
 			lines[key.text], merged = key.line, x.merged(value)
 		default:
@@ -123,6 +185,8 @@ func (x *expander) members(y *yaml.Node, depth int) []*node {
 	}
 	return members
 }
+
+const cannotJoin = "YAML cannot join lists, so give each entry its own anchor, and list their aliases"
 
 // merged returns the members that a << key brings, those that win first.
 func (x *expander) merged(value *node) (members []*node) {

@@ -25,6 +25,10 @@ func (l *loader) is(n *node, want kind) bool {
 		remedy = "write the text in quotes"
 	case want == textKind:
 		remedy = "write one piece of text, in quotes if it starts with [ or {"
+	case want == mappingKind && n.kind == listKind && strings.HasPrefix(n.name, entryOf):
+		remedy = cannotJoin
+	case want == mappingKind && n.kind != nullKind && strings.HasPrefix(n.name, entryOf):
+		remedy = "write it as {key: value}"
 	case want == listKind:
 		remedy = "put the entries in [ ], or start each with a dash"
 	case want == mappingKind && n.kind == nullKind:
@@ -57,13 +61,20 @@ func (l *loader) filledList(n *node) []*node {
 
 // text is text that is not empty.
 func (l *loader) text(n *node) string {
-	if !l.is(n, textKind) {
+	if !l.is(n, textKind) || l.slipped(n) {
 		return ""
 	}
 	if n.text == "" {
 		l.fault(n.line, "%s is empty text; fill it in, or remove it", n.name)
 	}
 	return n.text
+}
+
+func (l *loader) slipped(n *node) bool {
+	if n.slip != "" {
+		l.fault(n.line, "%s %s", n.name, n.slip)
+	}
+	return n.slip != ""
 }
 
 func (l *loader) texts(nodes []*node) (texts []string) {
@@ -114,10 +125,12 @@ func (l *loader) amount(n *node) (float64, bool) {
 	return v, true
 }
 
-func (l *loader) count(n *node, least int) int {
+func (l *loader) count(n *node, least int) int { return l.between(n, least, math.MaxInt32) }
+
+func (l *loader) between(n *node, least, most int) int {
 	v, ok := l.amount(n)
-	if ok && (v != math.Trunc(v) || v < float64(least) || v > math.MaxInt32) {
-		l.fault(n.line, "%s must be a whole number from %d to %d", n.name, least, math.MaxInt32)
+	if ok && (v != math.Trunc(v) || v < float64(least) || v > float64(most)) {
+		l.fault(n.line, "%s must be a whole number from %d to %d", n.name, least, most)
 		return 0
 	}
 	return int(v)
@@ -144,7 +157,8 @@ func (l *loader) duration(n *node) time.Duration {
 	return d
 }
 
-var usualVariable = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
+// usualVariable is made of short words, unlike a key in upper-case hex or base32.
+var usualVariable = regexp.MustCompile(`^[A-Z_][A-Z0-9]{0,14}(_[A-Z0-9]{0,15})*$`)
 
 // secret returns the value of the environment variable that n names.
 func (l *loader) secret(n *node) string {
@@ -169,6 +183,7 @@ var oldBoolean = regexp.MustCompile(`(?i)^(yes|no|on|off)$`)
 // is part of its meaning, so a spelling on which YAML readers differ is a fault.
 func (l *loader) isLiteral(n *node) bool {
 	switch {
+	case l.slipped(n):
 	case n.kind == nullKind:
 		l.fault(n.line, "%s is empty; give it text, a number, true or false, and put quotes around text such as \"#\" or \"null\"", n.name)
 	case n.kind == listKind || n.kind == mappingKind:
