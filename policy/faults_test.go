@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -240,5 +241,21 @@ func TestOversizedPoliciesAreRefused(t *testing.T) {
 		if _, err := Parse([]byte(tc[0]), ""); err == nil || !strings.Contains(err.Error(), tc[1]) {
 			t.Errorf("%.40q: got %.200v, want %s", tc[0], err, tc[1])
 		}
+	}
+}
+
+func TestALongKeyIsNotCopiedForEachEntry(t *testing.T) {
+	allocated := func(n int) uint64 {
+		policy := []byte(`{"` + strings.Repeat("k", n) + `": [` + strings.Repeat("[0],", n) + "0]}")
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		if _, err := Parse(policy, ""); err == nil {
+			t.Fatal("a policy with only an unknown key loaded")
+		}
+		runtime.ReadMemStats(&after)
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	if small, large := allocated(1000), allocated(10_000); large > 20*small {
+		t.Errorf("ten times the size took %d bytes, against %d", large, small)
 	}
 }

@@ -92,8 +92,11 @@ func (x *expander) node(y *yaml.Node, name string, depth int) *node {
 		n.kind, n.items = mappingKind, x.members(y, depth+1)
 	case y.Kind == yaml.SequenceNode:
 		n.kind = listKind
+		if !strings.HasPrefix(name, entryOf) { // once for a key, which may be long
+			name = entryOf + name
+		}
 		for _, item := range y.Content {
-			entry := x.node(item, entryOf+name, depth+1)
+			entry := x.node(item, name, depth+1)
 			if entry.kind == listKind {
 				entry.line = item.Line // the fault is in this use, not at an anchor
 			}
