@@ -111,13 +111,13 @@ func (t *Test) check(places []view.Place, alone bool) error {
 	}
 	for i := range t.literals {
 		l := &t.literals[i]
-		switch p := holder(l, false); {
-		case holder(l, t.op == equal) >= 0:
-		case p < 0:
-			return fmt.Errorf("%s does not fit %s; nothing is coerced, so give a value that it can hold", l, places[0])
-		default:
+		if holder(l, t.op == equal) >= 0 {
+			continue
+		}
+		if p := holder(l, false); p >= 0 {
 			return fmt.Errorf("%s does not fit %s; the schema never allows that value there, so check its spelling, letter case or range", l, places[p])
 		}
+		return fmt.Errorf("%s does not fit %s; nothing is coerced, so give a value that it can hold", l, places[0])
 	}
 	return nil
 }

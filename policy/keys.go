@@ -85,21 +85,17 @@ func (l *loader) object(n *node, s shape) object {
 			continue
 		}
 		o.doubtful = true
-		key := member.name
-		if i := strings.IndexAny(key, glue); i > 0 {
-			key = key[:i+1] + "..." // what follows may be a secret
+		word, shown := member.name, member.name
+		if i := strings.IndexAny(word, glue); i > 0 {
+			word, shown = word[:i], word[:i+1]+"..." // what follows may be a secret
 		}
-		remedy := s.remedy(member.name)
-		l.fault(member.line, "unknown key %q in %s; %s", key, s.name, remedy)
+		l.fault(member.line, "unknown key %q in %s; %s", shown, s.name, s.remedy(member.name, word))
 	}
 	return o
 }
 
-func (s shape) remedy(key string) string {
-	word := key
-	if i := strings.IndexAny(key, glue); i > 0 {
-		word = key[:i]
-	}
+// remedy is for an unknown key, of which word is the part before any glue.
+func (s shape) remedy(key, word string) string {
 	if hint, ok := s.hints[word]; ok {
 		return hint
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/sluice/sluice/control"
+	reading "github.com/sluice/sluice/internal/payload"
 	"github.com/sluice/sluice/schema"
 	"github.com/sluice/sluice/schema/avro"
 )
@@ -24,9 +25,10 @@ type payload struct {
 func (l *loader) payload(topic object) payload {
 	var p schema.Payload
 	limits := l.object(topic.get("limits"), limitsShape)
+	most := reading.MaxLimits
 	p.Limits = schema.Limits{
-		Bytes: l.count(limits.get("bytes"), 1), Depth: l.between(limits.get("depth"), 1, 10_000),
-		Digits: l.between(limits.get("digits"), 1, 100_000), Work: l.between(limits.get("work"), 1, 1<<20),
+		Bytes: l.between(limits.get("bytes"), 1, most.Bytes), Depth: l.between(limits.get("depth"), 1, most.Depth),
+		Digits: l.between(limits.get("digits"), 1, most.Digits), Work: l.between(limits.get("work"), 1, most.Work),
 	}
 	known := l.sound(func() { p.Format = keyword(l, topic.get("format"), formats) })
 	framed := l.sound(func() { p.Framing = keyword(l, topic.get("framing"), framings) })

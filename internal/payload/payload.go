@@ -16,8 +16,8 @@ import (
 // defaultLimits stand in for limits that are zero.
 var defaultLimits = view.Limits{Bytes: 64 << 20, Depth: 256, Digits: 400, Work: 64}
 
-// maxLimits keep offsets within a node's 32 bits, and recursion within the stack.
-var maxLimits = view.Limits{Bytes: math.MaxInt32, Depth: 10_000, Digits: 100_000, Work: 1 << 20}
+// MaxLimits keep offsets within a node's 32 bits, and recursion within the stack.
+var MaxLimits = view.Limits{Bytes: math.MaxInt32, Depth: 10_000, Digits: 100_000, Work: 1 << 20}
 
 // Reader opens the values of one topic for one control.
 type Reader struct {
@@ -55,7 +55,7 @@ func NewReader(controlName string, format view.Format, framing Framing, source *
 }
 
 func (r *Reader) problem() string {
-	switch l, most := r.limits, maxLimits; {
+	switch l, most := r.limits, MaxLimits; {
 	case r.format > view.AvroJSON || r.framing > SingleObject:
 		return "the format or framing is not a known one"
 	case min(l.Bytes, l.Depth, l.Digits, l.Work) < 0, l.Bytes > most.Bytes, l.Depth > most.Depth, l.Digits > most.Digits, l.Work > most.Work:
